@@ -1,0 +1,39 @@
+"""The error that edgewise raises on purpose, and help with wording it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data or an option cannot be used. The message names the cause and a remedy."""
+
+
+def listed(names: Iterable[Hashable], most: int = 8) -> str:
+    """Quote names for a message, cutting a long list short."""
+    return joined([repr(str(name)) for name in names], most)
+
+
+def joined(phrases: Sequence[str], most: int = 8) -> str:
+    if len(phrases) > most:
+        return f"{', '.join(phrases[:most])} and {len(phrases) - most:,} more"
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(wanted: Hashable, known: Iterable[Hashable]) -> str:
+    """A sentence that offers the nearest of the `known` names, or else lists them."""
+    by_folded = {str(name).casefold(): name for name in known}
+    close = get_close_matches(str(wanted).casefold(), by_folded, n=1)
+    if close:
+        return f"Did you mean {str(by_folded[close[0]])!r}?"
+    return f"The choices are {listed(by_folded.values(), 12)}."
+
+
+def require_choice(option: str, value: object, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(
+            f"`{option}=` must be one of {', '.join(map(repr, choices))}; got {value!r:.60}."
+        )

@@ -1,0 +1,1 @@
+"""Estimators: from values and a batch of row weights to networks."""

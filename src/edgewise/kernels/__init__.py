@@ -1,0 +1,1 @@
+"""Compiled solvers on plain arrays. Each runs one fit in every lane of a vector."""

@@ -1,0 +1,117 @@
+"""Correlations and partial correlations of weighted rows."""
+
+import math
+from typing import Any, NamedTuple
+
+from numpy.typing import DTypeLike, NDArray
+
+from edgewise.kernels.compiling import kernel, step
+from edgewise.kernels.lanes import LaneArray, epsilon, filled, where
+from edgewise.kernels.linear import factorise, fill, subtract_product, subtract_scaled
+
+# Rows are summed in chunks, which stay in cache and keep single precision accurate.
+_CHUNK = 128
+
+
+class MomentSpace(NamedTuple):
+    sums: LaneArray
+    chunk_sums: LaneArray
+    weighted: LaneArray
+    scales: LaneArray
+
+
+def moment_space(dtype: DTypeLike, nodes: int) -> MomentSpace:
+    shapes = [(nodes + 1, nodes + 1), (nodes + 1,), (_CHUNK,), (nodes,)]
+    return MomentSpace(*(LaneArray(dtype, *shape) for shape in shapes))
+
+
+@step
+def _cross_products(
+    columns: NDArray[Any], weights: LaneArray, space: MomentSpace, cancel: NDArray[Any]
+) -> None:
+    """Fill the upper triangle of `space.sums` with `columns.T @ diag(weights) @ columns`."""
+    sums, chunk_sums, weighted, _ = space
+    for j in range(len(sums)):
+        fill(sums[j], 0.0)
+    for first in range(0, len(columns), _CHUNK):
+        if cancel[0]:
+            return
+        chunk = columns[first : first + _CHUNK]
+        for j in range(len(sums)):
+            for i in range(len(chunk)):
+                weighted[i] = weights[first + i] * chunk[i, j]
+            fill(chunk_sums, 0.0)
+            subtract_product(chunk_sums, weighted, chunk, len(chunk), j)
+            subtract_scaled(sums[j], chunk_sums, filled(sums, 1.0), j)
+
+
+@kernel
+def weighted_correlations(
+    columns: NDArray[Any],
+    weights: LaneArray,
+    correlations: LaneArray,
+    constant: LaneArray,
+    sizes: LaneArray,
+    space: MomentSpace,
+    cancel: NDArray[Any],
+) -> None:
+    """Fill `correlations` (batch, p, p) and `sizes` (batch,) from `weights` (batch, row).
+
+    `columns` is (row, p + 1): the nodes, roughly centred, then ones. A node whose variance is
+    lost in rounding is flagged in `constant` (batch, p) and correlates with nothing.
+    """
+    sums, scales = space.sums, space.scales
+    p, rounding = len(scales), 100 * epsilon(sums)
+    for batch in range(len(weights)):
+        _cross_products(columns, weights[batch], space, cancel)
+        matrix, sizes[batch] = correlations[batch], sums[p, p]
+        for j in range(p):
+            mean = sums[j, p] / sums[p, p]
+            squares = sums[j, j] - mean * sums[j, p]
+            varies = squares > rounding * sums[j, j]
+            scales[j] = where(varies, 1 / math.sqrt(squares), 0.0)
+            constant[batch, j] = where(varies, 0.0, 1.0)
+            matrix[j, j] = 1.0
+            for k in range(j):
+                value = (sums[k, j] - mean * sums[k, p]) * scales[j] * scales[k]
+                matrix[j, k] = value
+                matrix[k, j] = value
+
+
+@kernel
+def partial_correlations(
+    correlations: LaneArray,
+    networks: LaneArray,
+    inflation: LaneArray,
+    factor: LaneArray,
+    cancel: NDArray[Any],
+) -> None:
+    """Fill `networks` (batch, p, p), and `inflation` (batch,) with the largest variance inflation.
+
+    The inflation is infinite for a singular matrix.
+    """
+    p = len(factor)
+    for batch in range(len(correlations)):
+        if cancel[0]:
+            return
+        _, smallest_pivot = factorise(correlations[batch], factor)
+        inverse = networks[batch]
+        largest = where(smallest_pivot > 0, 1.0, math.inf)
+        # D L' K is lower triangular with a unit diagonal, which gives K from its last row up.
+        for j in range(p - 1, -1, -1):
+            row = inverse[j]
+            fill(row, 0.0)
+            for k in range(j + 1, p):
+                subtract_scaled(row, inverse[k], factor[k, j], j + 1)
+            row[j] = 1 / factor[j, j]
+            for k in range(j + 1, p):
+                row[j] -= factor[k, j] * row[k]
+                inverse[k, j] = row[k]
+            largest = max(row[j], largest)
+        inflation[batch] = largest
+        for j in range(p):
+            for k in range(j + 1, p):
+                weight = -inverse[j, k] / math.sqrt(inverse[j, j] * inverse[k, k])
+                inverse[j, k] = weight
+                inverse[k, j] = weight
+            inverse[j, j] = 0.0

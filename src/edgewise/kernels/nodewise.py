@@ -1,0 +1,268 @@
+"""Each node's penalty path on the other nodes, keeping the model with the lowest EBIC.
+
+A path is walked roughly, with a lower bound on each model's EBIC. The models that could be the
+best are then solved in full.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from numpy.typing import DTypeLike, NDArray
+
+from edgewise.kernels.compiling import kernel, step
+from edgewise.kernels.lanes import LaneArray, Lanes, Mask, any_lane, filled, log, where
+from edgewise.kernels.lasso import PATH_LENGTH, PathRules, can_still_win, extrapolate
+from edgewise.kernels.linear import copy, fill
+from edgewise.kernels.logistic import (
+    Regression,
+    evaluate,
+    evaluated_deviance,
+    newton_step,
+    regression_space,
+    renew_hessian,
+    shorten_step,
+    solve_logistic,
+)
+from edgewise.kernels.patterns import Patterns, column_sums
+
+_LONG_RATIO = math.pow(1e-4, 1 / (PATH_LENGTH - 1))
+_SHORT_RATIO = math.pow(1e-2, 1 / (PATH_LENGTH - 1))
+# Counts often tie exactly. A slope that rounding then lets in must not be charged for.
+_DUST = 3e-6
+
+
+class NodewiseSpace(NamedTuple):
+    fit: Regression
+    path: LaneArray  # (step, p + 1): the rough coefficients
+    twins: LaneArray  # (p, p): 1 where two columns agree in every row, or in none
+    penalties: LaneArray  # (step,)
+    bounds: LaneArray  # (step,): the lowest that each model's EBIC can be
+    ones: LaneArray  # (p + 1,): how many rows have a 1 in each column, then how many rows
+    earlier_coefficients: LaneArray
+    earlier_gradient: LaneArray
+    saved_gradient: LaneArray
+
+
+def nodewise_space(dtype: DTypeLike, patterns: Patterns) -> NodewiseSpace:
+    width = len(patterns.bits) + 1
+    shapes = [(PATH_LENGTH, width), (width, width), *[(PATH_LENGTH,)] * 2, *[(width,)] * 4]
+    arrays = (LaneArray(dtype, *shape) for shape in shapes)
+    return NodewiseSpace(regression_space(dtype, patterns), *arrays)
+
+
+@step
+def _start_path(patterns: Patterns, node: int, space: NodewiseSpace) -> Lanes:
+    """Fit the empty model, and return the smallest penalty that gives it."""
+    fit, ones, p = space.fit, space.ones, len(space.fit.spreads)
+    fill(fit.coefficients, 0.0)
+    fit.coefficients[p] = log(max(ones[node], 1.0) / max(ones[p] - ones[node], 1.0))
+    evaluate(patterns, node, fit)
+    renew_hessian(patterns, fit)
+    copy(space.earlier_coefficients, fit.coefficients)
+    copy(space.earlier_gradient, fit.gradient)
+    penalty = filled(ones, 0.0)
+    for j in range(p):
+        penalty = max(penalty, abs(fit.gradient[j]) / fit.spreads[j])
+    return penalty
+
+
+@step
+def _count_slopes(fit: Regression, doubt: Lanes) -> Lanes:
+    """How many slopes are more than `doubt` standard errors from zero."""
+    size = filled(doubt, 0.0)
+    for j in range(len(fit.spreads)):
+        size += where(
+            abs(fit.coefficients[j]) > max(doubt * fit.standard_errors[j], _DUST), 1.0, 0.0
+        )
+    return size
+
+
+@step
+def _walk_path(
+    patterns: Patterns,
+    node: int,
+    charge: Lanes,
+    ratio: Lanes,
+    live: Mask,
+    rules: PathRules,
+    space: NodewiseSpace,
+    cancel: NDArray[Any],
+) -> tuple[int, Lanes, Mask]:
+    """Fill the rough path; return its length, the empty model's EBIC and the failed lanes."""
+    fit, p, tolerance = space.fit, len(space.fit.spreads), rules.tolerance
+    penalty = _start_path(patterns, node, space)
+    last_penalty = penalty * where(ratio < 0.93, 1e-4, 1e-2)
+    empty = best = deviance = deviance_at_renewal = evaluated_deviance(fit)
+    live, failed = live & (penalty > 1e-3), penalty < 0
+    floor, has_floor, delicate = filled(empty, 0.0), False, failed
+    for index in range(PATH_LENGTH - 1):
+        if not any_lane(live):
+            return index, empty, failed
+        penalty *= ratio
+        # Extrapolating the gradient too lets the local model foresee slopes that enter or leave.
+        extrapolate(fit.coefficients, space.earlier_coefficients, where(live, ratio, 0.0))
+        extrapolate(fit.gradient, space.earlier_gradient, where(live, ratio, 0.0))
+        _, longest, _ = newton_step(patterns, penalty, live, tolerance, False, fit)
+        shorten_step(min(1 / longest, 1.0), fit)
+        steepness = penalty / math.sqrt(fit.means[p])  # the penalty on one standard error
+        enough = max(where(delicate, 0.0, rules.roughness * steepness), tolerance)
+        # Curvature falls with the deviance. A Hessian that overstates it hides how rough a fit is.
+        renew = any_lane(live & (deviance < 0.8 * deviance_at_renewal))
+        if renew:
+            deviance_at_renewal = deviance
+        earlier_deviance = deviance
+        deviance, doubt, unsolved = solve_logistic(
+            patterns, node, penalty, live, tolerance, enough, renew, fit, cancel
+        )
+        failed, live = failed | unsolved, live & ~unsolved
+
+        doubt = 2 * doubt + tolerance
+        size = _count_slopes(fit, doubt)
+        best = min(deviance + charge * _count_slopes(fit, filled(doubt, 0.0)), best)
+        bound = deviance + charge * size - 2 * doubt * steepness * (1 + size)
+        space.bounds[index], space.penalties[index] = where(live, bound, math.inf), penalty
+        copy(space.path[index], fit.coefficients)
+        gain = earlier_deviance - deviance
+        # Near the path's end, and near separation, a rough deviance will not do.
+        delicate = (gain < 3e-5 * empty) | (deviance < 0.3 * empty)
+        if index >= 3:  # glmnet's two reasons to end a path, from its fifth model on
+            live = live & (gain >= 1e-5 * empty) & (deviance >= 1e-3 * empty)
+
+        # The floor takes a full Hessian, so wait until it could end the path.
+        hopeful = live & can_still_win(deviance, size, charge, best, rules.slack)
+        if not has_floor and any_lane(live) and not any_lane(hopeful):
+            copy(space.saved_gradient, fit.gradient)
+            lowest, _, unsolved = solve_logistic(
+                patterns,
+                node,
+                last_penalty,
+                live,
+                tolerance,
+                filled(empty, 0.2),
+                False,
+                fit,
+                cancel,
+            )
+            floor, has_floor = where(unsolved, 0.0, max(lowest - 1, 0.0)), True
+            copy(fit.coefficients, space.path[index])
+            copy(fit.gradient, space.saved_gradient)
+        live = live & can_still_win(floor, size, charge, best, rules.slack)
+    return PATH_LENGTH - 1, empty, failed
+
+
+@step
+def _load_candidate(length: int, best: Lanes, space: NodewiseSpace) -> tuple[Lanes, Mask]:
+    """Take each lane's most promising model off the path; return its penalty, and which had one."""
+    lowest, position = best, filled(best, -1.0)
+    for index in range(length):
+        position = where(space.bounds[index] < lowest, index, position)
+        lowest = min(space.bounds[index], lowest)
+    penalty, coefficients = filled(best, 1.0), space.fit.coefficients
+    for index in range(length):
+        here = position == index
+        if any_lane(here):
+            space.bounds[index] = where(here, math.inf, space.bounds[index])
+            penalty = where(here, space.penalties[index], penalty)
+            for j in range(len(coefficients)):
+                coefficients[j] = where(here, space.path[index, j], coefficients[j])
+    return penalty, position >= 0
+
+
+@step
+def _select_model(
+    patterns: Patterns,
+    node: int,
+    predictors: Lanes,
+    live: Mask,
+    rules: PathRules,
+    chosen: LaneArray,
+    space: NodewiseSpace,
+    cancel: NDArray[Any],
+) -> Mask:
+    """Fill the slopes `chosen`, which start at zero; return the lanes where the solver failed."""
+    fit, n = space.fit, space.ones[len(chosen)]
+    charge = log(n) + 2 * rules.gamma * log(max(predictors, 1.0))
+    ratio = where(n < predictors, _SHORT_RATIO, _LONG_RATIO)
+    length, best, failed = _walk_path(patterns, node, charge, ratio, live, rules, space, cancel)
+    for _ in range(length):
+        penalty, live = _load_candidate(length, best, space)
+        if not any_lane(live):
+            break
+        deviance, _, unsolved = solve_logistic(
+            patterns,
+            node,
+            penalty,
+            live,
+            rules.tolerance,
+            filled(n, rules.tolerance),
+            False,
+            fit,
+            cancel,
+        )
+        ebic = deviance + charge * _count_slopes(fit, filled(n, 0.0))
+        failed, better = failed | unsolved, live & (ebic < best)
+        best = where(better, ebic, best)
+        for j in range(len(chosen)):
+            slope = where(abs(fit.coefficients[j]) > _DUST, fit.coefficients[j], 0.0)
+            chosen[j] = where(better, slope, chosen[j])
+    return failed
+
+
+@step
+def _tabulate(
+    patterns: Patterns, weights: LaneArray, too_rare: LaneArray, space: NodewiseSpace
+) -> Lanes:
+    """Count patterns and answers, and find twins; return how many nodes are not too rare."""
+    fit, ones, p = space.fit, space.ones, len(too_rare)
+    fill(fit.counts, 0.0)
+    for row in range(len(weights)):
+        fit.counts[patterns.of_row[row]] += weights[row]
+    column_sums(patterns, fit.counts, p, fit.table, ones)
+    usable = filled(ones, 0.0)
+    for j in range(p):
+        too_rare[j] = where(min(ones[j], ones[p] - ones[j]) < 2, 1.0, 0.0)
+        usable += 1 - too_rare[j]
+        column_sums(patterns, fit.counts, j, fit.table, fit.sums)
+        for k in range(j):
+            differing = ones[j] + ones[k] - 2 * fit.sums[k]
+            space.twins[j, k] = where((differing == 0) | (differing == ones[p]), 1.0, 0.0)
+    return usable
+
+
+@step
+def _choose_predictors(node: int, too_rare: LaneArray, space: NodewiseSpace) -> None:
+    """The lasso may split a slope between twins in any way. Give it all to the first."""
+    ones, p = space.ones, len(too_rare)
+    for j in range(p):
+        barred = too_rare[j] + int(j == node)
+        for k in range(j):
+            barred += space.twins[j, k] * int(k != node)
+        spread = math.sqrt(ones[j] * (ones[p] - ones[j])) / ones[p]
+        space.fit.spreads[j] = where(barred > 0, math.inf, spread)
+
+
+@kernel
+def nodewise_slopes(
+    patterns: Patterns,
+    weights: LaneArray,
+    rules: PathRules,
+    slopes: LaneArray,
+    too_rare: LaneArray,
+    failed: LaneArray,
+    space: NodewiseSpace,
+    cancel: NDArray[Any],
+) -> None:
+    """Fill `slopes` (batch, node, predictor) and `failed` (batch,) from `weights` (batch, row).
+
+    A node with fewer than two of either answer is flagged in `too_rare` (batch, node). It is
+    neither outcome nor predictor.
+    """
+    for batch in range(len(weights)):
+        predictors = _tabulate(patterns, weights[batch], too_rare[batch], space) - 1
+        for node in range(len(patterns.bits)):
+            if cancel[0]:
+                return
+            _choose_predictors(node, too_rare[batch], space)
+            live, chosen = too_rare[batch, node] == 0, slopes[batch, node]
+            lost = _select_model(patterns, node, predictors, live, rules, chosen, space, cancel)
+            failed[batch] = where(lost, 1.0, failed[batch])
