@@ -11,7 +11,7 @@ from edgewise.estimators.ising import Ising
 
 EstimatorOption: TypeAlias = str | Estimator | Callable[[Floats], Any]
 
-_BY_NAME: dict[str, Callable[[], Estimator]] = {
+BY_NAME: dict[str, Callable[[], Estimator]] = {
     kind.name: kind for kind in (Glasso, Ising, PartialCorrelation, Correlation)
 }
 
@@ -25,9 +25,9 @@ def choose_estimator(
         return option()
     if callable(option):
         return Function(option)
-    require_choice("estimator", option, ["auto", *_BY_NAME])
+    require_choice("estimator", option, ["auto", *BY_NAME])
     if option != "auto":
-        return _BY_NAME[option]()
+        return BY_NAME[option]()
 
     # A constant column says nothing about the kind of data.
     varies = (values != values[0]).any(axis=0)

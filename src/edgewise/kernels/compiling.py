@@ -1,5 +1,6 @@
 """How kernels are compiled, and how a caller learns that it is happening."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -21,20 +22,20 @@ def step(function: Function) -> Function:
     return cast(Function, njit(error_model="numpy", **options)(function))
 
 
-class _FirstCompile(event.Listener):
-    def __init__(self, announce: Callable[[], None]) -> None:
-        self.pending = [announce]
+class _Announcer(event.Listener):
+    announced = False  # once in a process is enough
 
     def on_start(self, _event: event.Event) -> None:
-        while self.pending:
-            self.pending.pop()()
+        if not _Announcer.announced:
+            _Announcer.announced = True
+            print("Compiling for this computer. This is needed only once.", file=sys.stderr)
 
     def on_end(self, _event: event.Event) -> None:
         pass
 
 
 @contextmanager
-def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
-    """Call `announce` once if a kernel has to be compiled, and not if all come from the cache."""
-    with event.install_listener("numba:compile", _FirstCompile(announce)):
+def announcing_compiles() -> Iterator[None]:
+    """Say so if a kernel has to be compiled, and nothing if all come from the cache."""
+    with event.install_listener("numba:compile", _Announcer()):
         yield

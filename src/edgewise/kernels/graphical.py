@@ -14,10 +14,10 @@ from edgewise.kernels.lanes import LaneArray, Lanes, Mask, any_lane, filled, log
 from edgewise.kernels.lasso import (
     PATH_LENGTH,
     PathRules,
+    Quadratic,
     can_still_win,
     extrapolate,
     solve_lasso,
-    Quadratic,
 )
 from edgewise.kernels.linear import copy, factorise, fill, subtract_product
 
@@ -185,7 +185,7 @@ def _walk_path(
         # Shrinking W towards C stays feasible, which bounds all later deviances even if n < p.
         by_duality = log_determinant + p * (_LOG_RATIO * (PATH_LENGTH - 1 - index) - 1)
         floor = n * max(saturated, by_duality)
-        live = live & can_still_win(floor, edges, charge, best, rules.slack)
+        live = live & can_still_win(floor, edges, charge, best, filled(n, rules.slack))
         if not any_lane(live):
             break
     return failed

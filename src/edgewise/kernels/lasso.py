@@ -1,5 +1,6 @@
 """Coordinate descent for the lasso on a quadratic, and what the penalty paths share."""
 
+import math
 from typing import NamedTuple
 
 from numpy.typing import DTypeLike
@@ -56,7 +57,10 @@ def _sweep(problem: Quadratic) -> Lanes:
 def _jump(problem: Quadratic) -> None:
     """Solve for the non-zero slopes directly, stopping where the first of them reaches zero."""
     gram, slopes, residual, penalties, moves, factor = problem
-    p, ridge = len(slopes), 30 * epsilon(slopes)  # lets a jump through duplicate predictors
+    p, ridge = (
+        len(slopes),
+        math.sqrt(epsilon(slopes)) / 10,
+    )  # lets a jump through duplicate predictors
     for j in range(p):
         active = slopes[j] != 0
         pull = residual[j] - where(slopes[j] < 0, -penalties[j], penalties[j])
@@ -112,7 +116,7 @@ def extrapolate(last: LaneArray, earlier: LaneArray, ratio: Lanes) -> None:
 
 
 @step
-def can_still_win(floor: Lanes, size: Lanes, charge: Lanes, best: Lanes, slack: float) -> Mask:
+def can_still_win(floor: Lanes, size: Lanes, charge: Lanes, best: Lanes, slack: Lanes) -> Mask:
     """Whether a smaller penalty could beat the `best` EBIC so far.
 
     No later model has a deviance below `floor`. Models grow along the path, but not strictly, so

@@ -6,7 +6,7 @@ of the summed log-likelihood. Moves are measured in standard errors.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -23,11 +23,20 @@ from edgewise.kernels.lanes import (
     log,
     where,
 )
-from edgewise.kernels.lasso import Quadratic, quadratic_space, solve_lasso
+from edgewise.kernels.lasso import PathRules, Quadratic, quadratic_space, solve_lasso
 from edgewise.kernels.linear import copy
 from edgewise.kernels.patterns import Patterns, column_sums, predict
 
 _MOST_STEPS = 200
+
+
+class Job(NamedTuple):
+    """Which regression to solve, and how."""
+
+    patterns: Patterns
+    node: int
+    rules: PathRules
+    cancel: NDArray[np.uint8]
 
 
 class Regression(NamedTuple):
@@ -61,9 +70,9 @@ def regression_space(dtype: DTypeLike, patterns: Patterns) -> Regression:
 
 
 @step
-def evaluate(patterns: Patterns, node: int, fit: Regression) -> None:
+def evaluate(job: Job, fit: Regression) -> None:
     """Fill the odds, the errors and the gradient at the current coefficients."""
-    odds, outcome = fit.odds_of_miss, patterns.bits[node]
+    patterns, odds, outcome = job.patterns, fit.odds_of_miss, job.patterns.bits[job.node]
     predict(patterns, fit.coefficients, fit.table, odds)
     # The processor overlaps more rows in two short loops than in one long one.
     for i in range(len(odds)):
@@ -115,7 +124,7 @@ def _compute_row(patterns: Patterns, j: int, fit: Regression) -> None:
 
 @step
 def newton_step(
-    patterns: Patterns, penalty: Lanes, live: Mask, tolerance: float, stuck: bool, fit: Regression
+    job: Job, penalty: Lanes, live: Mask, stuck: bool, fit: Regression
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Move the `live` lanes to the local model's minimum, and predict the gradient there.
 
@@ -129,11 +138,11 @@ def newton_step(
         limit, unit = penalty * fit.spreads[j], fit.standard_errors[j]
         in_play = live & ((coefficients[j] != 0) | (abs(gradient[j]) > limit))
         if not fit.has_row[j] and any_lane(in_play):
-            _compute_row(patterns, j, fit)
+            _compute_row(job.patterns, j, fit)
         local.slopes[j] = where(live, coefficients[j] / unit, 0.0)
         local.penalties[j] = where(in_play, limit * unit, math.inf)
         local.residual[j] = gradient[j] * unit
-    solve_lasso(local, filled(penalty, tolerance * 0.05), stuck)
+    solve_lasso(local, filled(penalty, job.rules.tolerance * 0.05), stuck)
 
     shift = where(live, gradient[p] / fit.means[p], 0.0)
     longest, fall = abs(shift), gradient[p] * shift
@@ -168,11 +177,11 @@ def _objective(coefficients: LaneArray, penalty: Lanes, fit: Regression) -> Lane
 
 
 @step
-def _backtrack(patterns: Patterns, node: int, penalty: Lanes, long: Mask, fit: Regression) -> None:
+def _backtrack(job: Job, penalty: Lanes, long: Mask, fit: Regression) -> None:
     """Halve the last step in the `long` lanes until it lowers the objective."""
     before = _objective(fit.start, penalty, fit) * (1 + 10 * epsilon(penalty))
     for _ in range(60):
-        evaluate(patterns, node, fit)
+        evaluate(job, fit)
         long = long & ~(_objective(fit.coefficients, penalty, fit) <= before)
         if not any_lane(long):
             break
@@ -181,36 +190,30 @@ def _backtrack(patterns: Patterns, node: int, penalty: Lanes, long: Mask, fit: R
 
 @step
 def solve_logistic(
-    patterns: Patterns,
-    node: int,
-    penalty: Lanes,
-    live: Mask,
-    tolerance: float,
-    enough: Lanes,
-    renew: bool,
-    fit: Regression,
-    cancel: NDArray[Any],
+    job: Job, penalty: Lanes, live: Mask, enough: Lanes, renew: bool, fit: Regression
 ) -> tuple[Lanes, Lanes, Mask]:
     """Take steps in the `live` lanes until one is shorter than `enough`.
 
-    Returns the deviance, the length of that last step, and the lanes that did not get there.
+    `renew` asks for a new Hessian first. Returns the deviance, the length of the last step, and
+    the lanes that did not get there.
     """
     fall, last_move = filled(penalty, 0.0), filled(penalty, math.inf)
-    evaluate(patterns, node, fit)
+    evaluate(job, fit)
     for done in range(_MOST_STEPS):
         if renew:
-            renew_hessian(patterns, fit)
-        move, longest, fall = newton_step(patterns, penalty, live, tolerance, done > 3, fit)
+            renew_hessian(job.patterns, fit)
+        move, longest, fall = newton_step(job, penalty, live, renew or done > 3, fit)
         rate, last_move = move / last_move, where(live, move, last_move)
         # The local model is not to be trusted beyond half a unit of log odds.
         long = live & (longest > 0.5)
-        live = long | (live & ~(move < enough))
-        if cancel[0] or not any_lane(live):
+        live = long | (live & ~(max(move, longest * 0.1) < enough))
+        if job.cancel[0] or not any_lane(live):
             break
         if any_lane(long):
-            _backtrack(patterns, node, penalty, long, fit)
+            _backtrack(job, penalty, long, fit)
         else:
-            evaluate(patterns, node, fit)
+            evaluate(job, fit)
         # A new Hessian pays if two more steps at this rate would not be enough.
         renew = any_lane(long | (live & ((move * rate * rate > enough) | (rate > 0.5))))
-    return evaluated_deviance(fit) - fall, last_move, live
+    # Where the solution is not unique, steps wander at a length that no result can show.
+    return evaluated_deviance(fit) - fall, last_move, live & ~(last_move < 1e-4)

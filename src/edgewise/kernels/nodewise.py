@@ -14,6 +14,7 @@ from edgewise.kernels.lanes import LaneArray, Lanes, Mask, any_lane, filled, log
 from edgewise.kernels.lasso import PATH_LENGTH, PathRules, can_still_win, extrapolate
 from edgewise.kernels.linear import copy, fill
 from edgewise.kernels.logistic import (
+    Job,
     Regression,
     evaluate,
     evaluated_deviance,
@@ -25,8 +26,10 @@ from edgewise.kernels.logistic import (
 )
 from edgewise.kernels.patterns import Patterns, column_sums
 
-_LONG_RATIO = math.pow(1e-4, 1 / (PATH_LENGTH - 1))
-_SHORT_RATIO = math.pow(1e-2, 1 / (PATH_LENGTH - 1))
+# The last penalty as a share of the first. The short path is for fewer rows than predictors.
+_LONG_END, _SHORT_END = 1e-4, 1e-2
+_LONG_RATIO = math.pow(_LONG_END, 1 / (PATH_LENGTH - 1))
+_SHORT_RATIO = math.pow(_SHORT_END, 1 / (PATH_LENGTH - 1))
 # Counts often tie exactly. A slope that rounding then lets in must not be charged for.
 _DUST = 3e-6
 
@@ -51,13 +54,13 @@ def nodewise_space(dtype: DTypeLike, patterns: Patterns) -> NodewiseSpace:
 
 
 @step
-def _start_path(patterns: Patterns, node: int, space: NodewiseSpace) -> Lanes:
+def _start_path(job: Job, space: NodewiseSpace) -> Lanes:
     """Fit the empty model, and return the smallest penalty that gives it."""
     fit, ones, p = space.fit, space.ones, len(space.fit.spreads)
     fill(fit.coefficients, 0.0)
-    fit.coefficients[p] = log(max(ones[node], 1.0) / max(ones[p] - ones[node], 1.0))
-    evaluate(patterns, node, fit)
-    renew_hessian(patterns, fit)
+    fit.coefficients[p] = log(max(ones[job.node], 1.0) / max(ones[p] - ones[job.node], 1.0))
+    evaluate(job, fit)
+    renew_hessian(job.patterns, fit)
     copy(space.earlier_coefficients, fit.coefficients)
     copy(space.earlier_gradient, fit.gradient)
     penalty = filled(ones, 0.0)
@@ -78,20 +81,37 @@ def _count_slopes(fit: Regression, doubt: Lanes) -> Lanes:
 
 
 @step
+def _guess_next(job: Job, penalty: Lanes, ratio: Lanes, live: Mask, space: NodewiseSpace) -> None:
+    """Extrapolating the gradient too lets the local model foresee slopes that enter or leave."""
+    fit = space.fit
+    extrapolate(fit.coefficients, space.earlier_coefficients, where(live, ratio, 0.0))
+    extrapolate(fit.gradient, space.earlier_gradient, where(live, ratio, 0.0))
+    _, longest, _ = newton_step(job, penalty, live, False, fit)
+    shorten_step(min(1 / longest, 1.0), fit)
+
+
+@step
+def _deviance_floor(
+    job: Job, last_penalty: Lanes, live: Mask, renew: bool, index: int, space: NodewiseSpace
+) -> Lanes:
+    """A little under the deviance at the path's end. Afterwards the fit is back at `index`."""
+    fit = space.fit
+    copy(space.saved_gradient, fit.gradient)
+    enough = filled(last_penalty, 0.2)
+    lowest, _, unsolved = solve_logistic(job, last_penalty, live, enough, renew, fit)
+    copy(fit.coefficients, space.path[index])
+    copy(fit.gradient, space.saved_gradient)
+    return where(unsolved, 0.0, max(lowest - 1, 0.0))
+
+
+@step
 def _walk_path(
-    patterns: Patterns,
-    node: int,
-    charge: Lanes,
-    ratio: Lanes,
-    live: Mask,
-    rules: PathRules,
-    space: NodewiseSpace,
-    cancel: NDArray[Any],
+    job: Job, charge: Lanes, short: Mask, live: Mask, space: NodewiseSpace
 ) -> tuple[int, Lanes, Mask]:
     """Fill the rough path; return its length, the empty model's EBIC and the failed lanes."""
-    fit, p, tolerance = space.fit, len(space.fit.spreads), rules.tolerance
-    penalty = _start_path(patterns, node, space)
-    last_penalty = penalty * where(ratio < 0.93, 1e-4, 1e-2)
+    fit, p, rules = space.fit, len(space.fit.spreads), job.rules
+    penalty, ratio = _start_path(job, space), where(short, _SHORT_RATIO, _LONG_RATIO)
+    last_penalty = penalty * where(short, _SHORT_END, _LONG_END)
     empty = best = deviance = deviance_at_renewal = evaluated_deviance(fit)
     live, failed = live & (penalty > 1e-3), penalty < 0
     floor, has_floor, delicate = filled(empty, 0.0), False, failed
@@ -99,54 +119,37 @@ def _walk_path(
         if not any_lane(live):
             return index, empty, failed
         penalty *= ratio
-        # Extrapolating the gradient too lets the local model foresee slopes that enter or leave.
-        extrapolate(fit.coefficients, space.earlier_coefficients, where(live, ratio, 0.0))
-        extrapolate(fit.gradient, space.earlier_gradient, where(live, ratio, 0.0))
-        _, longest, _ = newton_step(patterns, penalty, live, tolerance, False, fit)
-        shorten_step(min(1 / longest, 1.0), fit)
+        _guess_next(job, penalty, ratio, live, space)
         steepness = penalty / math.sqrt(fit.means[p])  # the penalty on one standard error
-        enough = max(where(delicate, 0.0, rules.roughness * steepness), tolerance)
+        enough = max(where(delicate, 0.0, rules.roughness * steepness), rules.tolerance)
         # Curvature falls with the deviance. A Hessian that overstates it hides how rough a fit is.
         renew = any_lane(live & (deviance < 0.8 * deviance_at_renewal))
-        if renew:
-            deviance_at_renewal = deviance
-        earlier_deviance = deviance
-        deviance, doubt, unsolved = solve_logistic(
-            patterns, node, penalty, live, tolerance, enough, renew, fit, cancel
-        )
+        deviance_at_renewal, before = deviance if renew else deviance_at_renewal, deviance
+        deviance, move, unsolved = solve_logistic(job, penalty, live, enough, renew, fit)
         failed, live = failed | unsolved, live & ~unsolved
 
-        doubt = 2 * doubt + tolerance
+        doubt = 2 * move + rules.tolerance
         size = _count_slopes(fit, doubt)
+        error = 2 * doubt * steepness * (1 + size)
         best = min(deviance + charge * _count_slopes(fit, filled(doubt, 0.0)), best)
-        bound = deviance + charge * size - 2 * doubt * steepness * (1 + size)
-        space.bounds[index], space.penalties[index] = where(live, bound, math.inf), penalty
+        space.bounds[index] = where(live, deviance - error + charge * size, math.inf)
+        space.penalties[index] = penalty
         copy(space.path[index], fit.coefficients)
-        gain = earlier_deviance - deviance
-        # Near the path's end, and near separation, a rough deviance will not do.
-        delicate = (gain < 3e-5 * empty) | (deviance < 0.3 * empty)
+
         if index >= 3:  # glmnet's two reasons to end a path, from its fifth model on
+            gain = before - deviance + where(delicate, 0.0, error)
             live = live & (gain >= 1e-5 * empty) & (deviance >= 1e-3 * empty)
+        # Near that end, and near separation, a rough deviance will not do.
+        delicate = (before - deviance < 3e-5 * empty) | (deviance < 0.3 * empty)
 
         # The floor takes a full Hessian, so wait until it could end the path.
-        hopeful = live & can_still_win(deviance, size, charge, best, rules.slack)
+        hopeful = live & can_still_win(deviance, size, charge, best, filled(size, rules.slack))
         if not has_floor and any_lane(live) and not any_lane(hopeful):
-            copy(space.saved_gradient, fit.gradient)
-            lowest, _, unsolved = solve_logistic(
-                patterns,
-                node,
-                last_penalty,
-                live,
-                tolerance,
-                filled(empty, 0.2),
-                False,
-                fit,
-                cancel,
-            )
-            floor, has_floor = where(unsolved, 0.0, max(lowest - 1, 0.0)), True
-            copy(fit.coefficients, space.path[index])
-            copy(fit.gradient, space.saved_gradient)
-        live = live & can_still_win(floor, size, charge, best, rules.slack)
+            renew = any_lane(live & (deviance < 0.6 * empty))
+            floor, has_floor = _deviance_floor(job, last_penalty, live, renew, index, space), True
+        # Once the answers can be separated, slopes leave the model in numbers.
+        slack = rules.slack * where(floor < 0.2 * empty, 3.0, 1.0)
+        live = live & can_still_win(floor, size, charge, best, slack)
     return PATH_LENGTH - 1, empty, failed
 
 
@@ -170,35 +173,20 @@ def _load_candidate(length: int, best: Lanes, space: NodewiseSpace) -> tuple[Lan
 
 @step
 def _select_model(
-    patterns: Patterns,
-    node: int,
-    predictors: Lanes,
-    live: Mask,
-    rules: PathRules,
-    chosen: LaneArray,
-    space: NodewiseSpace,
-    cancel: NDArray[Any],
+    job: Job, predictors: Lanes, live: Mask, chosen: LaneArray, space: NodewiseSpace
 ) -> Mask:
     """Fill the slopes `chosen`, which start at zero; return the lanes where the solver failed."""
     fit, n = space.fit, space.ones[len(chosen)]
-    charge = log(n) + 2 * rules.gamma * log(max(predictors, 1.0))
-    ratio = where(n < predictors, _SHORT_RATIO, _LONG_RATIO)
-    length, best, failed = _walk_path(patterns, node, charge, ratio, live, rules, space, cancel)
-    for _ in range(length):
+    charge = log(n) + 2 * job.rules.gamma * log(max(predictors, 1.0))
+    length, best, failed = _walk_path(job, charge, n < predictors, live, space)
+    enough = filled(n, job.rules.tolerance)
+    for tried in range(length):
         penalty, live = _load_candidate(length, best, space)
         if not any_lane(live):
             break
-        deviance, _, unsolved = solve_logistic(
-            patterns,
-            node,
-            penalty,
-            live,
-            rules.tolerance,
-            filled(n, rules.tolerance),
-            False,
-            fit,
-            cancel,
-        )
+        # The Hessian is from the path's end, which near separation is nothing like this point.
+        renew = tried == 0 and any_lane(live & (fit.means[len(chosen)] < 0.1 * n))
+        deviance, _, unsolved = solve_logistic(job, penalty, live, enough, renew, fit)
         ebic = deviance + charge * _count_slopes(fit, filled(n, 0.0))
         failed, better = failed | unsolved, live & (ebic < best)
         best = where(better, ebic, best)
@@ -264,5 +252,7 @@ def nodewise_slopes(
                 return
             _choose_predictors(node, too_rare[batch], space)
             live, chosen = too_rare[batch, node] == 0, slopes[batch, node]
-            lost = _select_model(patterns, node, predictors, live, rules, chosen, space, cancel)
+            lost = _select_model(
+                Job(patterns, node, rules, cancel), predictors, live, chosen, space
+            )
             failed[batch] = where(lost, 1.0, failed[batch])

@@ -1,0 +1,3 @@
+from edgewise.cli.app import app
+
+app(prog_name="edgewise")

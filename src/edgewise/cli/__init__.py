@@ -1,0 +1,1 @@
+"""The `edgewise` command. It holds no statistics."""

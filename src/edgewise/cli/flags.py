@@ -1,0 +1,78 @@
+"""Between the library's options and the command's flags."""
+
+import csv
+import inspect
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import edgewise as ew
+from edgewise.errors import InputError, require_choice
+
+_RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs"}
+
+
+def items(flag: Sequence[str] | None) -> list[str] | None:
+    """A flag's comma-separated values. Double quotes protect a comma in a name."""
+    if flag is None:
+        return None
+    return [
+        item.strip()
+        for row in csv.reader(flag, skipinitialspace=True)
+        for item in row
+        if item.strip()
+    ]
+
+
+def pairs(flag: Sequence[str] | None, name: str, mark: str, example: str) -> list[tuple[str, str]]:
+    found = []
+    for item in items(flag) or []:
+        left, _, right = item.rpartition(mark)
+        if not left or not right:
+            raise InputError(f"--{name} takes pairs such as {example}; got {item!r}.")
+        found.append((left.strip(), right.strip()))
+    return found
+
+
+def data_from(files: Sequence[Path]) -> Path | dict[str, Path]:
+    """One file, or one for each group, named after it."""
+    if len(files) == 1:
+        return files[0]
+    if len({file.resolve() for file in files}) < len(files):
+        raise InputError("The same file is given twice.")
+    stems_differ = len({file.stem.casefold() for file in files}) == len(files)
+    return {file.stem if stems_differ else str(file): file for file in files}
+
+
+def estimator_from(name: str, **options: Any) -> Any:
+    from edgewise.estimators.choose import BY_NAME
+
+    name = name.replace("-", "_")
+    require_choice("estimator", name, ["auto", *BY_NAME])
+    given = {option: value for option, value in options.items() if value is not None}
+    for option in given:
+        takers = [n for n, kind in BY_NAME.items() if option in inspect.signature(kind).parameters]
+        if name not in takers:
+            raise InputError(f"--{option} needs --estimator {' or '.join(takers)}.")
+    return BY_NAME[name](**given) if given else name
+
+
+def in_flags(message: str) -> str:
+    """Reword the library's `option=value` as the command's `--option value`."""
+    known = {
+        *inspect.signature(ew.permutation_test).parameters,
+        "pair",
+        "gamma",
+        "rule",
+        "correlation",
+    }
+
+    def reword(match: re.Match[str]) -> str:
+        if match[1] not in known:
+            return match[0]
+        value = re.sub(r"[\[\]{}']", "", match[2]).replace(": ", "=").replace(", ", ",")
+        flag = "--" + _RENAMED.get(match[1], match[1]).replace("_", "-")
+        return f'{flag} "{value}"' if " " in value else f"{flag} {value}".strip()
+
+    return re.sub(r"`(\w+)=([^`]*)`", reword, message)

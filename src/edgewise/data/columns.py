@@ -1,0 +1,135 @@
+"""From one column as the user has it to a node's values and type."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edgewise.data.roles import is_temporal, role_of_numbers, role_of_text
+from edgewise.data.text import Column, Levels, fold, levels_of, number
+from edgewise.errors import InputError, listed
+from edgewise.estimators.base import VariableType
+
+_YES = {"yes", "y", "true", "t", "present", "positive", "agree", "high", "ja", "oui", "si", "sí"}
+_NO = {"no", "n", "false", "f", "absent", "negative", "disagree", "low", "nein", "nee", "non"}
+_USUAL_CODES = [-9999, -999, -99, -98, -88, -77, -9, -8, -7, 77, 88, 97, 98, 99, 888, 999, 9999]
+
+
+class Reading(NamedTuple):
+    """What a column holds."""
+
+    values: NDArray[np.float64] | None  # NaN for a gap; None if it cannot be a node
+    role: str | None = None  # why it is no node, unless the user names it
+    coding: str | None = None  # how words became 0 and 1
+    ordered: bool = False
+    fault: str | None = None  # what is wrong with it as a node
+
+
+def read_column(
+    column: Column, groups: NDArray[np.intp], missing_codes: Sequence[object]
+) -> Reading:
+    if is_temporal(column):
+        return Reading(None, "a date")
+    if column.dtype.kind in "biuf":
+        values = column.to_numpy(np.float64, copy=True, na_value=np.nan)
+        return _from_numbers(column, values, groups, missing_codes)
+
+    levels = levels_of(column, missing_codes)
+    if not levels.keys:
+        return Reading(None, "empty")
+    numbers = np.array([number(key) for key in levels.keys])
+    values, filled = np.append(numbers, np.nan)[levels.codes], levels.codes >= 0
+    if not np.isnan(numbers).any():
+        reading = _from_numbers(column, values, groups, missing_codes)
+        return reading._replace(fault=_ambiguous_commas(column, levels) or reading.fault)
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        return Reading(np.where(filled, column.cat.codes, np.nan), ordered=True)
+    role = role_of_text(column.name, levels)
+    if role != "an id" and np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2:
+        return Reading(None, fault=_stray_text(column, filled & np.isnan(values), "numbers"))
+    return Reading(None, role) if role == "a date" else _from_words(column, levels, role)
+
+
+def _from_numbers(
+    column: Column,
+    values: NDArray[np.float64],
+    groups: NDArray[np.intp],
+    missing_codes: Sequence[object],
+) -> Reading:
+    values[np.isin(values, [number(fold(code)) for code in missing_codes])] = np.nan
+    if np.isnan(values).all():
+        return Reading(None, "empty")
+    if np.isinf(values).any():
+        row = column.index[np.isinf(values)][0]
+        fault = f"Column {str(column.name)!r} is infinite in row {row}. Correct or empty that cell."
+        return Reading(None, fault=fault)
+    return Reading(values, role_of_numbers(column.name, values, groups))
+
+
+def _from_words(column: Column, levels: Levels, role: str | None) -> Reading:
+    keys = levels.keys
+    answers = [level for level, key in enumerate(keys) if key in _YES | _NO]
+    if len(keys) > 2 and np.isin(levels.codes, answers).mean() > 0.7:
+        stray = (levels.codes >= 0) & ~np.isin(levels.codes, answers[:2])
+        return Reading(None, fault=_stray_text(column, stray, "two answers"))
+    if len(keys) > 2:
+        return Reading(None, role or f"text with {len(keys)} categories")
+    # One word throughout is an item that nobody varied on only if the word is such an answer.
+    if len(keys) == 1:
+        if not answers:
+            return Reading(None, role or "the same text throughout")
+        return Reading(np.where(levels.codes < 0, np.nan, float(keys[0] in _YES)), role)
+    low, high = sorted(range(2), key=lambda i: (keys[i] in _YES, keys[i] not in _NO, keys[i]))
+    words = [str(levels.spellings[level][0]).strip() for level in (low, high)]
+    values = np.where(levels.codes < 0, np.nan, levels.codes == high)
+    return Reading(
+        values, None if len(answers) == 2 else role, f"{words[0]!r} = 0, {words[1]!r} = 1"
+    )
+
+
+def _stray_text(column: Column, stray: NDArray[np.bool_], usual: str) -> str:
+    return (
+        f"Column {str(column.name)!r} holds {usual}, but also {listed(column[stray].unique(), 3)} "
+        f"(first in row {column.index[stray][0]}). Correct those cells or, if they mean that there "
+        "is no answer, list them in `missing_codes=`."
+    )
+
+
+def _ambiguous_commas(column: Column, levels: Levels) -> str | None:
+    """Commas are decimal, unless they could all be marking thousands."""
+    with_commas = [key for key in levels.keys if "," in key]
+    thousands = all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", key) for key in with_commas)
+    if with_commas and thousands and len(with_commas) < len(levels.keys):
+        return (
+            f"In column {str(column.name)!r}, the comma in {with_commas[0]!r} could mark decimals "
+            "or thousands. Save the numbers without thousands separators, with a decimal point."
+        )
+    return None
+
+
+def infer_type(values: NDArray[np.float64], ordered: bool) -> VariableType:
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return "binary"
+    short_scale = len(distinct) <= 7 and (distinct == np.round(distinct)).all()
+    return "ordinal" if ordered or short_scale else "continuous"
+
+
+def require_no_stray_code(name: str, values: NDArray[np.float64]) -> None:
+    """Stop at a 99 or -9 that stands far from the answers of a short scale."""
+    distinct = np.unique(values[~np.isnan(values)])
+    suspect = np.isin(distinct, _USUAL_CODES)
+    codes, answers = distinct[suspect], distinct[~suspect]
+    if not len(codes) or len(answers) < 2 or (answers != np.round(answers)).any():
+        return
+    codes = codes[(codes < answers[0] - 5) | (codes > answers[-1] + 20)]
+    if len(codes) and answers[0] >= -3 and answers[-1] <= 11:
+        shown = ", ".join(f"{code:g}" for code in codes)
+        raise InputError(
+            f"Column {name!r} has answers from {answers[0]:g} to {answers[-1]:g}, and also {shown}. "
+            f"If that means no answer, pass `missing_codes=[{shown}]`. If it is a true score, pass "
+            f"`types={{{name!r}: 'continuous'}}`."
+        )

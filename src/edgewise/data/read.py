@@ -1,0 +1,129 @@
+"""Delimited text files, as spreadsheets and statistics programs save them."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from edgewise.errors import InputError, listed
+
+_SEPARATORS = [",", ";", "\t", "|", " "]
+_OTHER_FORMATS = {
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".sav",
+    ".dta",
+    ".sas7bdat",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".parquet",
+    ".zip",
+    ".gz",
+}
+_HEAD_ROWS = 60
+MOST_BYTES = 2 * 1024**3
+
+
+def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.DataFrame:
+    """Read a CSV or TSV file. The index holds each row's number as a spreadsheet shows it.
+
+    The separator is detected; title lines and empty rows are skipped. `encoding` is needed only
+    for files that are not UTF-8, UTF-16 or Windows-1252.
+    """
+    file = Path(path)
+    text = _decode(file, encoding).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        separator = _separator(text)
+        head = list(islice(csv.reader(io.StringIO(text), delimiter=separator), _HEAD_ROWS))
+        header_row, names = _header(head, file)
+        table = pd.read_csv(
+            io.StringIO(text),
+            sep=separator,
+            header=None,
+            skiprows=header_row + 1,
+            names=range(len(names)),
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            keep_default_na=False,  # "None" and "NA" may be a group's name
+            na_values=[""],
+            low_memory=False,
+        )
+    except (csv.Error, pd.errors.ParserError) as error:
+        problem = str(error).rpartition("error: ")[2].strip()
+        raise InputError(
+            f"{file} is not a regular table: {problem}. Look for a stray separator or quote there."
+        ) from None
+    if not isinstance(table.index, pd.RangeIndex):
+        raise InputError(f"Row {header_row + 2} of {file} has more cells than the header.")
+    table.index = pd.RangeIndex(header_row + 2, header_row + 2 + len(table))
+    table.columns = pd.Index(names)
+    unused = (table.columns == "") & table.isna().all().to_numpy()
+    table = table.loc[:, ~unused].dropna(how="all")
+    table.columns = pd.Index([n or f"Unnamed: {j}" for j, n in enumerate(table.columns)])
+    return table
+
+
+def _decode(file: Path, encoding: str | None) -> str:
+    if file.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{file} is not a text table. Save or export it as CSV first.")
+    try:
+        if file.stat().st_size > MOST_BYTES:
+            raise InputError(f"{file} is larger than the limit of 2 GB.")
+        content = file.read_bytes()
+        if encoding:
+            return content.decode(encoding).removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"Cannot read {file} as {encoding}: {error}.") from None
+
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{file} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or name "
+            "its encoding with `encoding=`."
+        )
+    return str(match)
+
+
+def _separator(text: str) -> str:
+    from clevercsv import Detector
+
+    sample = "\n".join(line for line in text[:200_000].split("\n")[:_HEAD_ROWS] if line.strip())
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
+    return str(dialect.delimiter or ",") if dialect else ","
+
+
+def _header(head: list[list[str]], file: Path) -> tuple[int, list[str]]:
+    """The header's position and names. A title above it fills far fewer cells than the rows do."""
+    filled = {i: sum(bool(cell.strip()) for cell in row) for i, row in enumerate(head)}
+    filled = {i: count for i, count in filled.items() if count}
+    if len(filled) < 2:
+        raise InputError(f"{file} has no rows of data below a header.")
+    usual = Counter(filled.values()).most_common(1)[0][0]
+    position = next(i for i, count in filled.items() if count >= min(usual, max(2, 0.6 * usual)))
+    names = [cell.strip() for cell in head[position]]
+    widths = Counter(len(head[i]) for i in filled if i > position)
+    if widths and min(widths) == len(names) + 1:
+        # R writes no name over its row names; some programs end every row with a separator.
+        ends_empty = not any(head[i][-1].strip() for i in filled if i > position)
+        names = [*names, ""] if ends_empty else ["", *names]
+
+    numbers = [name for name in names if re.fullmatch(r"-?[\d.,]+", name)]
+    if len(numbers) > len(names) / 2 and len(set(numbers)) < len(numbers):
+        raise InputError(f"{file} starts with numbers. Add a first row that names the columns.")
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
+    if repeated:
+        raise InputError(
+            f"More than one column of {file} is named {listed(repeated)}. Rename them."
+        )
+    return position, names

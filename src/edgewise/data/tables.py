@@ -1,0 +1,121 @@
+"""From whatever the user passed as `data` to one table."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data.read import read
+from edgewise.errors import InputError, listed, suggestion
+
+MOST_ROWS = 1_000_000
+
+
+class Stacked(NamedTuple):
+    table: pd.DataFrame  # its index names each row for messages, and may repeat
+    sources: "pd.Series[Any] | None"  # for a mapping, the key that each row came from
+
+
+def as_table(data: Any, encoding: str | None = None) -> pd.DataFrame:
+    if isinstance(data, str | os.PathLike):
+        table = read(data, encoding=encoding)
+    elif isinstance(data, pd.DataFrame):
+        table = data
+    elif type(data).__module__.startswith("polars") and hasattr(data, "get_columns"):
+        table = pd.DataFrame({column.name: _from_polars(column) for column in data.get_columns()})
+    elif isinstance(data, np.ndarray) and data.ndim == 2:
+        table = pd.DataFrame(data)
+    elif hasattr(data, "weights"):
+        raise _matrix_refusal()
+    else:
+        raise InputError(
+            "`data` must be a pandas or polars DataFrame, the path of a CSV file, or a mapping "
+            f"from each group's name to one of those; got {type(data).__name__}."
+        )
+    if _is_network(table):
+        raise _matrix_refusal()
+    if table.empty:
+        raise InputError("The table has no rows or no columns.")
+    if len(table) > MOST_ROWS:
+        raise InputError(f"The table has {len(table):,} rows; the limit is {MOST_ROWS:,}.")
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].unique()
+        raise InputError(f"More than one column is named {listed(repeated)}. Rename them.")
+    return table.set_axis(table.columns.to_flat_index(), axis=1)
+
+
+def _from_polars(column: Any) -> Any:
+    # Not `to_pandas`, which needs pyarrow.
+    if type(column.dtype).__name__ == "Enum":
+        return pd.Categorical(column.to_list(), column.dtype.categories.to_list(), ordered=True)
+    return column.to_numpy()
+
+
+def _is_network(table: pd.DataFrame) -> bool:
+    """Whether the table is a symmetric or triangular matrix, perhaps after a column of names."""
+    if len(table) < 2 or table.shape[1] - len(table) not in (0, 1):
+        return False
+    square = table.iloc[:, -len(table) :].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    upper, lower = (np.nan_to_num(np.triu(half, 1)) for half in (square, square.T))
+    return bool(np.allclose(upper, lower, atol=1e-3) or upper.any() != lower.any()) and bool(
+        np.isfinite(square).mean() > 0.3
+    )
+
+
+def _matrix_refusal() -> InputError:
+    return InputError(
+        "This is a matrix of weights or correlations, not data with a row for each person. A "
+        "permutation test relabels people, so it needs their rows. Correlation matrices with "
+        "their sample sizes (n) are input for `likelihood_ratio_test`, which is planned."
+    )
+
+
+def find_columns(
+    names: Iterable[Hashable], columns: Iterable[Hashable], option: str
+) -> list[Hashable]:
+    """The columns that `names` mean. A command line can only give a name as text."""
+    by_text = {str(column): column for column in columns}
+    for name in (names := list(names)):
+        if str(name) not in by_text:
+            raise InputError(
+                f"There is no column {str(name)!r} for `{option}=`. {suggestion(name, by_text)}"
+            )
+    return [by_text[str(name)] for name in names]
+
+
+def stack(
+    data: Any, needed: Sequence[Hashable] | None, exclude: Sequence[Hashable], encoding: str | None
+) -> Stacked:
+    """One table without the `exclude`d columns. Several are aligned by column name."""
+    parts = data if isinstance(data, Mapping) else {None: data}
+    tables = {key: as_table(part, encoding) for key, part in parts.items()}
+    if not tables:
+        raise InputError("`data` is an empty mapping.")
+    everywhere = dict.fromkeys(name for table in tables.values() for name in table.columns)
+    dropped = find_columns(exclude, everywhere, "exclude")
+    tables = {key: table.drop(columns=dropped, errors="ignore") for key, table in tables.items()}
+    if not isinstance(data, Mapping):
+        return Stacked(tables[None], None)
+
+    kept = [name for name in everywhere if name not in dropped]
+    required = kept if needed is None else find_columns(needed, kept, "variables")
+    gaps = [
+        f"{str(key)!r} lacks {listed(absent)}"
+        for key, table in tables.items()
+        if (absent := [name for name in required if name not in table.columns])
+    ]
+    if gaps:
+        raise InputError(
+            f"The tables' columns differ: {'; '.join(gaps)}. Make the headers match, or choose "
+            "columns with `variables=` or `exclude=`."
+        )
+    shared = [name for name in kept if all(name in table.columns for table in tables.values())]
+    named = [
+        table[shared].set_axis([f"{row} of {key}" for row in table.index])
+        for key, table in tables.items()
+    ]
+    joined = pd.concat(named)
+    keys = pd.Series(list(tables), dtype=object).repeat([len(table) for table in named])
+    return Stacked(joined, keys.set_axis(joined.index))

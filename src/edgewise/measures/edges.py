@@ -1,0 +1,26 @@
+"""Which edges a statistic reads, and in what order."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgewise.estimators.base import Floats
+
+
+class EdgeIndex(NamedTuple):
+    """Positions (network, a, b) in a stack of networks."""
+
+    network: NDArray[np.intp]
+    a: NDArray[np.intp]
+    b: NDArray[np.intp]
+
+    @classmethod
+    def undirected(cls, chosen: NDArray[np.bool_]) -> "EdgeIndex":
+        """The pairs marked in either triangle of `chosen`: upper triangle, row by row."""
+        a, b = np.nonzero(np.triu(chosen | chosen.T, 1))
+        return cls(np.zeros_like(a), a, b)
+
+    def read(self, networks: Floats) -> Floats:
+        """From (..., network, node, node) to (..., edge), in double precision."""
+        return networks[..., self.network, self.a, self.b].astype(np.float64)

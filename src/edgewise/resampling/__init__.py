@@ -1,0 +1,1 @@
+"""Designs, null models, statistics, the block runner and corrections. Arrays only."""

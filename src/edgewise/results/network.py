@@ -1,0 +1,53 @@
+"""One sample's network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from edgewise.errors import counted
+from edgewise.results import text
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Network(text.Printable):
+    """An estimated network."""
+
+    #: Edge weights, labelled by node in both directions, with a zero diagonal.
+    weights: pd.DataFrame
+    #: The number of rows it was estimated from.
+    n: int
+    #: The estimator and its options, in words.
+    estimator: str
+    notes: tuple[str, ...] = ()
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """One row for each pair of nodes: `node_a`, `node_b` and `weight`."""
+        a, b = np.triu_indices(len(self.weights), 1)
+        nodes, weights = self.weights.columns, self.weights.to_numpy()
+        return pd.DataFrame({"node_a": nodes[a], "node_b": nodes[b], "weight": weights[a, b]})
+
+    @property
+    def global_strength(self) -> float:
+        """The sum of the absolute weights, each edge once."""
+        return float(np.abs(self.weights.to_numpy()).sum() / 2)
+
+    def __str__(self) -> str:
+        edges = self.edges
+        present = edges[edges["weight"] != 0].sort_values("weight", key=abs, ascending=False)
+        parts = [
+            text.paragraph(
+                f"A network of {len(self.weights)} nodes from {counted(self.n, 'row')}: "
+                f"{self.estimator}. It has {len(present):,} of {len(edges):,} possible edges, and "
+                f"a global strength of {text.weight(self.global_strength)}."
+            )
+        ]
+        if len(present):
+            rows = [
+                (f"{a} -- {b}", text.weight(w)) for a, b, w in present.head(_SHOWN).to_numpy(object)
+            ]
+            parts.append(text.table(["Strongest edges", "Weight"], rows))
+        return "\n\n".join([*parts, *text.notes_section(self.notes)])
