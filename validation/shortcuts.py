@@ -22,11 +22,11 @@ RESAMPLES = 7  # of each data set, beside the data set itself
 
 class FullGlasso(ew.Glasso):
     def path_rules(self, dtype):
-        return PathRules(float(self.gamma), 1e-9, 0.0, math.inf)
+        return PathRules(float(self.gamma), 1e-8, 0.0, math.inf)
 
 
 class FullIsing(ew.Ising):
-    def path_rules(self, dtype):
+    def path_rules(self, dtype, rows):
         return PathRules(float(self.gamma), 1e-7, 0.0, math.inf)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
+from typing import SupportsInt
 
 
 class InputError(ValueError):
@@ -19,8 +20,8 @@ def joined(phrases: Sequence[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"{int(count):,} {noun}{'' if int(count) == 1 else 's'}"
 
 
 def suggestion(wanted: Hashable, known: Iterable[Hashable]) -> str:

@@ -129,7 +129,7 @@ def require_no_stray_code(name: str, values: NDArray[np.float64]) -> None:
     if len(codes) and answers[0] >= -3 and answers[-1] <= 11:
         shown = ", ".join(f"{code:g}" for code in codes)
         raise InputError(
-            f"Column {name!r} has answers from {answers[0]:g} to {answers[-1]:g}, and also {shown}. "
+            f"Column {name!r} has answers from {answers[0]:g} to {answers[-1]:g}, but {shown} too. "
             f"If that means no answer, pass `missing_codes=[{shown}]`. If it is a true score, pass "
             f"`types={{{name!r}: 'continuous'}}`."
         )

@@ -35,7 +35,7 @@ class Dataset:
 
     @property
     def sizes(self) -> list[int]:
-        return np.bincount(self.labels).tolist()
+        return [int(size) for size in np.bincount(self.labels)]
 
     def samples(self) -> dict[str, NDArray[np.floating[Any]]]:
         """Each group's rows, under a phrase that names it in a message."""
@@ -71,7 +71,7 @@ def as_list(option: Any) -> list[Any]:
 
 
 def phrase(group: Hashable) -> str:
-    return "the data" if group is None else f"group {str(group)!r}"
+    return "the sample" if group is None else f"group {str(group)!r}"
 
 
 def one_sample(data: Any, selection: Selection) -> Dataset:
@@ -169,8 +169,8 @@ def _require_rows(groups: Sequence[Hashable], labels: NDArray[np.intp], detail: 
     for name, size in zip(groups, np.bincount(labels, minlength=len(groups)), strict=True):
         if size < FEWEST_ROWS:
             raise InputError(
-                f"A network needs at least {FEWEST_ROWS} rows, and usually hundreds. In "
-                f"{phrase(name)} there {'is' if size == 1 else 'are'} {counted(size, 'row')}{detail}."
+                f"A network needs at least {FEWEST_ROWS} rows, and usually hundreds; "
+                f"{phrase(name)} has {counted(size, 'row')}{detail}."
             )
 
 

@@ -37,10 +37,8 @@ class BatchedFitter(Fitter):
             repeated = self._fit_samples(samples[hard], np.float64, cancel)
             for whole, part in zip(fits, repeated, strict=True):
                 whole[hard] = part
-        networks, failed, isolated = (
-            part.reshape(groups, draws, *part.shape[1:]).swapaxes(0, 1) for part in fits
-        )
-        return Fits(networks[:, :, None], failed, isolated)
+        parts = (fits.networks[:, None], fits.failed, fits.isolated)
+        return Fits._make(p.reshape(groups, draws, *p.shape[1:]).swapaxes(0, 1) for p in parts)
 
     def _fit_samples(self, samples: Floats, dtype: type, cancel: Cancel) -> LaneFits:
         count, rows = samples.shape

@@ -74,7 +74,7 @@ class Function(Estimator):
         # Iterative solvers are symmetric only up to their tolerance.
         if np.abs(matrix - matrix.T).max() > 1e-2 * np.abs(matrix).max():
             raise self._refusal("returned a matrix that is not symmetric", p)
-        return (matrix + matrix.T) / 2
+        return np.asarray((matrix + matrix.T) / 2)
 
     def _refusal(self, problem: str, p: int) -> InputError:
         return InputError(

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,12 @@ from numpy.typing import NDArray
 from edgewise.errors import InputError, listed, require_choice
 from edgewise.estimators.base import Cancel, Estimator, Floats, VariableType, require_gamma
 from edgewise.estimators.batched import BatchedFitter, LaneFits, by_sample
-from edgewise.kernels.correlation import moment_space, partial_correlations, weighted_correlations
+from edgewise.kernels.correlation import (
+    moment_space,
+    padded_width,
+    partial_correlations,
+    weighted_correlations,
+)
 from edgewise.kernels.graphical import glasso_networks, glasso_space
 from edgewise.kernels.lanes import LaneArray
 from edgewise.kernels.lasso import PathRules
@@ -26,14 +32,14 @@ class CorrelationFitter(BatchedFitter):
         # The median keeps a rare item's usual answer at exactly zero, and ignores outliers.
         centred = values - np.median(values, axis=0)
         centred /= np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
-        columns = np.column_stack([centred, np.ones(len(values))])
+        self.p = values.shape[1]
+        columns = np.pad(centred, ((0, 0), (0, padded_width(self.p) - self.p)), constant_values=1)
         self.columns = {np.dtype(t): np.ascontiguousarray(columns, t) for t in ("f4", "f8")}
         self.estimator = estimator
 
     def fit_lanes(self, weights: LaneArray, cancel: Cancel) -> LaneFits:
         dtype, batches = weights.values.dtype, len(weights.values)
-        columns = self.columns[dtype]
-        p = columns.shape[1] - 1
+        columns, p = self.columns[dtype], self.p
         correlations = LaneArray(dtype, batches, p, p)
         constant, sizes = LaneArray(dtype, batches, p), LaneArray(dtype, batches)
         space = moment_space(dtype, p)
@@ -58,10 +64,10 @@ class _FromCorrelations(Estimator):
 
     def check(self, samples: dict[str, Floats], names: Sequence[str]) -> None:
         for where, rows in samples.items():
-            constant = np.flatnonzero((rows == rows[0]).all(axis=0))
-            if constant.size:
+            constant = list(compress(names, (rows == rows[0]).all(axis=0)))
+            if constant:
                 raise InputError(
-                    f"There is no variation in {listed(names[j] for j in constant)} in {where}, "
+                    f"There is no variation in {listed(constant)} in {where}, "
                     "so its edges cannot be estimated. Leave it out with `exclude=`."
                 )
 

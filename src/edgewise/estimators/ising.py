@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ class IsingFitter(BatchedFitter):
         dtype, batches, p = weights.values.dtype, len(weights.values), len(self.signs)
         slopes = LaneArray(dtype, batches, p, p)
         too_rare, failed = LaneArray(dtype, batches, p), LaneArray(dtype, batches)
-        rules, space = self.estimator.path_rules(dtype), nodewise_space(dtype, self.patterns)
+        rules = self.estimator.path_rules(dtype, len(self.patterns.of_row))
+        space = nodewise_space(dtype, self.patterns)
         nodewise_slopes(self.patterns, weights, rules, slopes, too_rare, failed, space, cancel)
 
         forward = by_sample(slopes)
@@ -73,13 +75,14 @@ class Ising(Estimator):
         if between.any():
             raise InputError(
                 "The Ising estimator needs items with two answers, and there are more in "
-                f"{listed(names[j] for j in np.flatnonzero(between.any(axis=0)))}. Recode them, "
+                f"{listed(compress(names, between.any(axis=0)))}. Recode them, "
                 "leave them out with `exclude=`, or use `estimator='glasso'`."
             )
 
     def prepare(self, values: Floats, types: Sequence[VariableType]) -> IsingFitter:
         return IsingFitter(values, self)
 
-    def path_rules(self, dtype: np.dtype[Any]) -> PathRules:
-        tolerance = 1e-7 if dtype == np.float64 else 3e-4
+    def path_rules(self, dtype: np.dtype[Any], rows: int) -> PathRules:
+        # In standard errors, which shrink with more rows while rounding does not.
+        tolerance = (1e-7 if dtype == np.float64 else 3e-4) * max(1.0, (rows / 1500) ** 0.5)
         return PathRules(float(self.gamma), tolerance, roughness=0.03, slack=2.0)

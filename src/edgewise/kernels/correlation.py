@@ -7,22 +7,40 @@ from numpy.typing import DTypeLike, NDArray
 
 from edgewise.kernels.compiling import kernel, step
 from edgewise.kernels.lanes import LaneArray, epsilon, filled, where
-from edgewise.kernels.linear import factorise, fill, subtract_product, subtract_scaled
+from edgewise.kernels.linear import factorise, fill, subtract_scaled
 
 # Rows are summed in chunks, which stay in cache and keep single precision accurate.
-_CHUNK = 128
+_CHUNK = 96
 
 
 class MomentSpace(NamedTuple):
     sums: LaneArray
-    chunk_sums: LaneArray
     weighted: LaneArray
     scales: LaneArray
 
 
 def moment_space(dtype: DTypeLike, nodes: int) -> MomentSpace:
-    shapes = [(nodes + 1, nodes + 1), (nodes + 1,), (_CHUNK,), (nodes,)]
-    return MomentSpace(*(LaneArray(dtype, *shape) for shape in shapes))
+    width = padded_width(nodes)
+    return MomentSpace(*(LaneArray(dtype, *s) for s in [(width, width), (_CHUNK, 2), (nodes,)]))
+
+
+def padded_width(nodes: int) -> int:
+    """Room for the nodes and a column of ones, in whole tiles."""
+    return 4 * math.ceil((nodes + 1) / 4)
+
+
+@step
+def _add_tile(chunk: NDArray[Any], j: int, k: int, space: MomentSpace) -> None:
+    """Add to `sums[j:j + 2, k:k + 4]`. Eight running sums keep the multipliers busy."""
+    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = filled(space.sums, 0.0)
+    tile = chunk[:, k : k + 4]
+    for i in range(len(chunk)):
+        a, b = space.weighted[i, 0], space.weighted[i, 1]
+        x0, x1, x2, x3 = tile[i, 0], tile[i, 1], tile[i, 2], tile[i, 3]
+        a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
+        b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
+    for position, total in enumerate((a0, a1, a2, a3, b0, b1, b2, b3)):
+        space.sums[j + position // 4, k + position % 4] += total
 
 
 @step
@@ -30,19 +48,19 @@ def _cross_products(
     columns: NDArray[Any], weights: LaneArray, space: MomentSpace, cancel: NDArray[Any]
 ) -> None:
     """Fill the upper triangle of `space.sums` with `columns.T @ diag(weights) @ columns`."""
-    sums, chunk_sums, weighted, _ = space
-    for j in range(len(sums)):
-        fill(sums[j], 0.0)
+    width = len(space.sums)
+    for j in range(width):
+        fill(space.sums[j], 0.0)
     for first in range(0, len(columns), _CHUNK):
         if cancel[0]:
             return
         chunk = columns[first : first + _CHUNK]
-        for j in range(len(sums)):
+        for j in range(0, len(space.scales) + 1, 2):
             for i in range(len(chunk)):
-                weighted[i] = weights[first + i] * chunk[i, j]
-            fill(chunk_sums, 0.0)
-            subtract_product(chunk_sums, weighted, chunk, len(chunk), j)
-            subtract_scaled(sums[j], chunk_sums, filled(sums, 1.0), j)
+                space.weighted[i, 0] = weights[first + i] * chunk[i, j]
+                space.weighted[i, 1] = weights[first + i] * chunk[i, j + 1]
+            for k in range(j - j % 4, width, 4):
+                _add_tile(chunk, j, k, space)
 
 
 @kernel
@@ -57,8 +75,8 @@ def weighted_correlations(
 ) -> None:
     """Fill `correlations` (batch, p, p) and `sizes` (batch,) from `weights` (batch, row).
 
-    `columns` is (row, p + 1): the nodes, roughly centred, then ones. A node whose variance is
-    lost in rounding is flagged in `constant` (batch, p) and correlates with nothing.
+    `columns` holds the nodes, roughly centred, then ones up to `padded_width`. A node whose
+    variance is lost in rounding is flagged in `constant` (batch, p) and correlates with nothing.
     """
     sums, scales = space.sums, space.scales
     p, rounding = len(scales), 100 * epsilon(sums)

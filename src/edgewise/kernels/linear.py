@@ -1,7 +1,5 @@
 """Small dense linear algebra, one problem in each lane."""
 
-from typing import Any
-
 from edgewise.kernels.compiling import step
 from edgewise.kernels.lanes import LaneArray, Lanes, any_lane, filled, log, where
 
@@ -19,7 +17,7 @@ def copy(target: LaneArray, source: LaneArray) -> None:
 
 
 @step
-def subtract_scaled(target: LaneArray, row: Any, factor: Lanes, start: int) -> None:
+def subtract_scaled(target: LaneArray, row: LaneArray, factor: Lanes, start: int) -> None:
     """`target[start:] -= factor * row[start:]`."""
     for k in range(start, len(target)):
         target[k] -= factor * row[k]
@@ -27,11 +25,11 @@ def subtract_scaled(target: LaneArray, row: Any, factor: Lanes, start: int) -> N
 
 @step
 def subtract_product(
-    target: LaneArray, factors: LaneArray, matrix: Any, rows: int, start: int
+    target: LaneArray, factors: LaneArray, matrix: LaneArray, rows: int, start: int
 ) -> None:
     """`target[start:] -= factors[:rows] @ matrix[:rows, start:]`, skipping zero factors.
 
-    `matrix` holds lanes or scalars. Rows go four at a time, as the stores set the pace.
+    Rows go four at a time, as the stores set the pace.
     """
     a = b = c = -1
     for d in range(rows):

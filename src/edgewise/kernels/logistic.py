@@ -215,5 +215,5 @@ def solve_logistic(
             evaluate(job, fit)
         # A new Hessian pays if two more steps at this rate would not be enough.
         renew = any_lane(long | (live & ((move * rate * rate > enough) | (rate > 0.5))))
-    # Where the solution is not unique, steps wander at a length that no result can show.
-    return evaluated_deviance(fit) - fall, last_move, live & ~(last_move < 1e-4)
+    # Where the solution is not unique, steps wander without changing the fit.
+    return evaluated_deviance(fit) - fall, last_move, live & ~(abs(fall) < 1e-8)

@@ -64,7 +64,7 @@ def edge_family(edges: str | Iterable[Sequence[Hashable]], nodes: list[Hashable]
     pairs = [as_list(pair) for pair in as_list(edges)]
     if not pairs or any(len(pair) != 2 for pair in pairs):
         raise InputError(
-            f"`edges=` must be 'all' or a list of name pairs, as in [('a', 'b')]; got {edges!r:.80}."
+            f"`edges=` must be 'all' or name pairs, as in [('a', 'b')]; got {edges!r:.80}."
         )
     position = {node: j for j, node in enumerate(nodes)}
     ends = find_columns([name for pair in pairs for name in pair], nodes, "edges")

@@ -59,7 +59,7 @@ class Findings:
 
     @property
     def differing(self) -> pd.DataFrame:
-        passed = self.edges[self.edges["pvalue_adjusted"] <= self.settings["alpha"]]
+        passed: pd.DataFrame = self.edges[self.edges["pvalue_adjusted"] <= self.settings["alpha"]]
         return passed.sort_values(["pvalue_adjusted", "pvalue"], kind="stable")
 
 
@@ -190,7 +190,8 @@ def notes(found: Findings) -> tuple[str, ...]:
 
 
 def _on_power(found: Findings) -> Iterator[str]:
-    moved = f"about {found.moved:,.0f} of {len(found.dataset.labels):,} rows change group in a relabelling"
+    rows = len(found.dataset.labels)
+    moved = f"about {found.moved:,.0f} of {rows:,} rows change group in a relabelling"
     if not found.answerable:
         yield f"These data cannot answer the question: only {moved}."
     elif found.overlap < _SOME_OVERLAP:
@@ -236,9 +237,8 @@ def _on_pvalues(found: Findings) -> Iterator[str]:
     edges, settings = found.edges, found.settings
     if absent := int((edges["presence"] == "absent in both").sum()):
         yield (
-            f"{absent:,} of the {len(edges):,} edges {'is' if absent == 1 else 'are'} absent in both "
-            "networks. Such an edge has p = 1 because there is no difference to test; it may "
-            "still be present but too weak to detect."
+            f"Edges absent in both networks: {absent:,} of {len(edges):,}. These have p = 1, as "
+            "there is no difference to test; they may still exist but be too weak to detect."
         )
     correction, alpha = settings["correction"], settings["alpha"]
     lowest = smallest_reachable(correction, len(edges), found.tally.usable)
@@ -253,5 +253,5 @@ def _on_pvalues(found: Findings) -> Iterator[str]:
     if unsettled := int(edges["unsettled"].sum() + found.tests["unsettled"].sum()):
         yield (
             f"{counted(unsettled, 'decision')} marked unsettled could change with another seed, "
-            "as the p-value is within Monte Carlo error of alpha. Raise `n_resamples=` to settle it."
+            "as the p-value is within Monte Carlo error of alpha. Raise `n_resamples=`."
         )

@@ -79,7 +79,7 @@ class StepDown:
         self.thresholds = thresholds[self.ascending]
 
     def count(self, draws: Floats) -> NDArray[np.int64]:
-        """For each test, how many `draws` (draw, test) reach its threshold in it or a weaker one."""
+        """For each test, the `draws` (draw, test) that reach its threshold there or below it."""
         maxima = np.maximum.accumulate(draws[:, self.ascending], axis=1)
         return np.asarray((maxima >= self.thresholds).sum(axis=0, dtype=np.int64))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from operator import iadd
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +27,9 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         for part in fields(self):
-            setattr(self, part.name, iadd(getattr(self, part.name), getattr(other, part.name)))
+            total = getattr(self, part.name)
+            total += getattr(other, part.name)
+            setattr(self, part.name, total)
 
 
 class Relabelling:

@@ -16,7 +16,7 @@ def pvalue(value: float) -> str:
 def weight(value: float, sign: str = "") -> str:
     if value == 0:
         return "0"
-    return f"{value:{sign}.3f}" if 0.001 <= abs(value) < 1e6 else f"{value:{sign}.1e}"
+    return f"{value:{sign}.3f}" if 0.001 <= abs(value) < 1e6 else f"{value:{sign}.1g}"
 
 
 def paragraph(text: str, bullet: str = "") -> str:
