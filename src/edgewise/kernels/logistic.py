@@ -206,7 +206,9 @@ def solve_logistic(
         rate, last_move = move / last_move, where(live, move, last_move)
         # The local model is not to be trusted beyond half a unit of log odds.
         long = live & (longest > 0.5)
-        live = long | (live & ~(max(move, longest * 0.1) < enough))
+        # Where the solution is not unique, steps can wander without changing the fit.
+        wandering = abs(fall) < (1e-12 if done > 8 else 0.0)
+        live = long | (live & ~(wandering | (max(move, longest * 0.1) < enough)))
         if job.cancel[0] or not any_lane(live):
             break
         if any_lane(long):
@@ -215,5 +217,4 @@ def solve_logistic(
             evaluate(job, fit)
         # A new Hessian pays if two more steps at this rate would not be enough.
         renew = any_lane(long | (live & ((move * rate * rate > enough) | (rate > 0.5))))
-    # Where the solution is not unique, steps wander without changing the fit.
-    return evaluated_deviance(fit) - fall, last_move, live & ~(abs(fall) < 1e-8)
+    return evaluated_deviance(fit) - fall, last_move, live & ~(abs(fall) < 1e-4)

@@ -106,15 +106,16 @@ def _deviance_floor(
 
 @step
 def _walk_path(
-    job: Job, charge: Lanes, short: Mask, live: Mask, space: NodewiseSpace
+    job: Job, charge: Lanes, predictors: Lanes, live: Mask, space: NodewiseSpace
 ) -> tuple[int, Lanes, Mask]:
     """Fill the rough path; return its length, the empty model's EBIC and the failed lanes."""
     fit, p, rules = space.fit, len(space.fit.spreads), job.rules
+    short, few_rows = space.ones[p] < predictors, space.ones[p] < 2 * predictors + 20
     penalty, ratio = _start_path(job, space), where(short, _SHORT_RATIO, _LONG_RATIO)
     last_penalty = penalty * where(short, _SHORT_END, _LONG_END)
     empty = best = deviance = deviance_at_renewal = evaluated_deviance(fit)
     live, failed = live & (penalty > 1e-3), penalty < 0
-    floor, has_floor, delicate = filled(empty, 0.0), False, failed
+    floor, has_floor, delicate = filled(empty, 0.0), False, few_rows
     for index in range(PATH_LENGTH - 1):
         if not any_lane(live):
             return index, empty, failed
@@ -140,7 +141,7 @@ def _walk_path(
             gain = before - deviance + where(delicate, 0.0, error)
             live = live & (gain >= 1e-5 * empty) & (deviance >= 1e-3 * empty)
         # Near that end, and near separation, a rough deviance will not do.
-        delicate = (before - deviance < 3e-5 * empty) | (deviance < 0.3 * empty)
+        delicate = few_rows | (before - deviance < 3e-5 * empty) | (deviance < 0.3 * empty)
 
         # The floor takes a full Hessian, so wait until it could end the path.
         hopeful = live & can_still_win(deviance, size, charge, best, filled(size, rules.slack))
@@ -178,7 +179,7 @@ def _select_model(
     """Fill the slopes `chosen`, which start at zero; return the lanes where the solver failed."""
     fit, n = space.fit, space.ones[len(chosen)]
     charge = log(n) + 2 * job.rules.gamma * log(max(predictors, 1.0))
-    length, best, failed = _walk_path(job, charge, n < predictors, live, space)
+    length, best, failed = _walk_path(job, charge, predictors, live, space)
     enough = filled(n, job.rules.tolerance)
     for tried in range(length):
         penalty, live = _load_candidate(length, best, space)
