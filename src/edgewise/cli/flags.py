@@ -62,6 +62,7 @@ def in_flags(message: str) -> str:
     """Reword the library's `option=value` as the command's `--option value`."""
     known = {
         *inspect.signature(ew.permutation_test).parameters,
+        "method",
         "pair",
         "gamma",
         "rule",

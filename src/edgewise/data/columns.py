@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.data.roles import is_temporal, role_of_numbers, role_of_text
+from edgewise.data.roles import is_named_as_id, is_temporal, role_of_numbers, role_of_text
 from edgewise.data.text import Column, Levels, fold, levels_of, number
 from edgewise.errors import InputError, listed
 from edgewise.estimators.base import VariableType
@@ -48,7 +48,8 @@ def read_column(
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         return Reading(np.where(filled, column.cat.codes, np.nan), ordered=True)
     role = role_of_text(column.name, levels)
-    if role != "an id" and np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2:
+    mostly_numbers = np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2
+    if mostly_numbers and not is_named_as_id(column.name):
         return Reading(None, fault=_stray_text(column, filled & np.isnan(values), "numbers"))
     return Reading(None, role) if role == "a date" else _from_words(column, levels, role)
 

@@ -25,6 +25,10 @@ def _words(name: Hashable) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
 
 
+def is_named_as_id(name: Hashable) -> bool:
+    return bool(_PERSON_ID.fullmatch(_words(name)) or _OTHER_ID.fullmatch(_words(name)))
+
+
 def role_of_numbers(
     name: Hashable, values: NDArray[np.float64], groups: NDArray[np.intp]
 ) -> str | None:
@@ -59,7 +63,7 @@ def role_of_text(name: Hashable, levels: Levels) -> str | None:
     if np.mean([bool(_DATE.match(key)) for key in keys[:100]]) > 0.5:
         return "a date"
     words = _words(name)
-    if len(keys) > 2 and (_PERSON_ID.fullmatch(words) or _OTHER_ID.fullmatch(words)):
+    if len(keys) > 2 and is_named_as_id(name):
         return "an id"
     if len(keys) > max(_MOST_ANSWERS, 0.3 * filled):
         coded = all(" " not in key and re.search(r"\d", key) for key in keys[:100])

@@ -1,6 +1,7 @@
 """From whatever the user passed as `data` to one table."""
 
 import os
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data.read import read
+from edgewise.data.text import fold
 from edgewise.errors import InputError, listed, suggestion
 
 MOST_ROWS = 1_000_000
@@ -75,14 +77,20 @@ def _matrix_refusal() -> InputError:
 def find_columns(
     names: Iterable[Hashable], columns: Iterable[Hashable], option: str
 ) -> list[Hashable]:
-    """The columns that `names` mean. A command line can only give a name as text."""
+    """The columns that `names` mean: as text, and ignoring case where that leaves no doubt."""
     by_text = {str(column): column for column in columns}
-    for name in (names := list(names)):
-        if str(name) not in by_text:
+    by_folded = defaultdict(list)
+    for column in by_text.values():
+        by_folded[fold(column)].append(column)
+    found = []
+    for name in map(str, names):
+        matches = [by_text[name]] if name in by_text else by_folded[fold(name)]
+        if len(matches) != 1:
             raise InputError(
-                f"There is no column {str(name)!r} for `{option}=`. {suggestion(name, by_text)}"
+                f"There is no column {name!r} for `{option}=`. {suggestion(name, by_text)}"
             )
-    return [by_text[str(name)] for name in names]
+        found += matches
+    return found
 
 
 def stack(

@@ -217,4 +217,4 @@ def solve_logistic(
             evaluate(job, fit)
         # A new Hessian pays if two more steps at this rate would not be enough.
         renew = any_lane(long | (live & ((move * rate * rate > enough) | (rate > 0.5))))
-    return evaluated_deviance(fit) - fall, last_move, live & ~(abs(fall) < 1e-4)
+    return evaluated_deviance(fit) - fall, last_move, live & ~(abs(fall) < 1e-3)

@@ -92,14 +92,21 @@ def _guess_next(job: Job, penalty: Lanes, ratio: Lanes, live: Mask, space: Nodew
 
 @step
 def _deviance_floor(
-    job: Job, last_penalty: Lanes, live: Mask, renew: bool, index: int, space: NodewiseSpace
+    job: Job, last_penalty: Lanes, live: Mask, empty: Lanes, index: int, space: NodewiseSpace
 ) -> Lanes:
     """A little under the deviance at the path's end. Afterwards the fit is back at `index`."""
     fit = space.fit
     copy(space.saved_gradient, fit.gradient)
-    enough = filled(last_penalty, 0.2)
-    lowest, _, unsolved = solve_logistic(job, last_penalty, live, enough, renew, fit)
+    lowest, _, unsolved = solve_logistic(job, last_penalty, live, filled(empty, 0.2), False, fit)
+    # On the way to separation the deviance has plateaus, which an old Hessian takes for the end.
+    shaky = live & ~unsolved & (lowest < 0.6 * empty)
+    if any_lane(shaky):
+        lowest, _, lost = solve_logistic(job, last_penalty, shaky, filled(empty, 0.02), True, fit)
+        unsolved = unsolved | lost
     copy(fit.coefficients, space.path[index])
+    if any_lane(shaky | unsolved):  # the Hessian there is nothing like the one here
+        evaluate(job, fit)
+        renew_hessian(job.patterns, fit)
     copy(fit.gradient, space.saved_gradient)
     return where(unsolved, 0.0, max(lowest - 1, 0.0))
 
@@ -146,8 +153,7 @@ def _walk_path(
         # The floor takes a full Hessian, so wait until it could end the path.
         hopeful = live & can_still_win(deviance, size, charge, best, filled(size, rules.slack))
         if not has_floor and any_lane(live) and not any_lane(hopeful):
-            renew = any_lane(live & (deviance < 0.6 * empty))
-            floor, has_floor = _deviance_floor(job, last_penalty, live, renew, index, space), True
+            floor, has_floor = _deviance_floor(job, last_penalty, live, empty, index, space), True
         # Once the answers can be separated, slopes leave the model in numbers.
         slack = rules.slack * where(floor < 0.2 * empty, 3.0, 1.0)
         live = live & can_still_win(floor, size, charge, best, slack)

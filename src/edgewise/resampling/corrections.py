@@ -33,11 +33,13 @@ class PValues(NamedTuple):
         return (self.low <= alpha) & (alpha < self.high)
 
 
-def from_counts(as_large: NDArray[np.int64], draws: int) -> PValues:
+def from_counts(
+    as_large: NDArray[np.int64], draws: int, extra_variance: Floats | float = 0
+) -> PValues:
     """P-values from how many of the `draws` were at least as large as the observed value."""
     n = draws + 1
     value = (as_large + 1) / n
-    variance = value * (1 - value) / max(draws, 1)
+    variance = value * (1 - value) / max(draws, 1) + extra_variance
     # Wilson's interval keeps its width at the smallest p-values, where value +- error does not.
     spare = _DOUBT**2 / n
     centre = (value + spare / 2) / (1 + spare)

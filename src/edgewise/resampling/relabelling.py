@@ -86,12 +86,16 @@ class Relabelling:
         return 16 * int(np.clip(20_000 // work, 1, 8)) if self.fitter.compiled else 16
 
     def network_pvalues(self, tally: Tally) -> PValues:
-        counts = []
+        counts, variances = [], []
         for statistic, draws in zip(self.statistics, np.concatenate(tally.values).T, strict=True):
             values = np.append(statistic(self.observed), draws)
             sizes = np.abs(values - statistic.centre(values))
             counts.append(np.sum(sizes[1:] >= sizes[0] - statistic.rounding(self.accuracy)))
-        return from_counts(np.array(counts), tally.usable)
+            # A centre taken from the draws errs by SD / sqrt(draws), which moves the p-value by
+            # that times the density of the draws there.
+            density = 2 * np.mean(np.abs(sizes - sizes[0]) < values.std() / 4)
+            variances.append(statistic.centred * density**2 / len(values))
+        return from_counts(np.array(counts), tally.usable, np.array(variances))
 
     def edge_pvalues(self, tally: Tally, correction: str) -> tuple[PValues, PValues]:
         """Each edge's p-value, before and after the correction."""

@@ -27,6 +27,8 @@ class NetworkStatistic(ABC):
     """One number for each draw, whose absolute value is tested."""
 
     name: ClassVar[str]
+    #: Whether to test the distance from the mean over relabellings, not from zero.
+    centred: bool = False
 
     @abstractmethod
     def __call__(self, networks: Floats) -> Floats:
@@ -38,7 +40,7 @@ class NetworkStatistic(ABC):
 
     def centre(self, values: Floats) -> float:
         """The value that counts as no difference, given the observed one and all the draws."""
-        return 0.0
+        return float(values.mean()) if self.centred else 0.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class GlobalStrength(NetworkStatistic):
     """The difference between the sums of absolute weights."""
 
     edges: EdgeIndex
-    centred: bool  # a penalty shrinks the smaller group more, which moves the null off zero
+    centred: bool = False  # a penalty shrinks the smaller group more, which moves the null off zero
     name = "global_strength"
 
     def __call__(self, networks: Floats) -> Floats:
@@ -69,6 +71,3 @@ class GlobalStrength(NetworkStatistic):
 
     def rounding(self, accuracy: float) -> float:
         return accuracy * float(np.sqrt(len(self.edges.a)))
-
-    def centre(self, values: Floats) -> float:
-        return float(values.mean()) if self.centred else 0.0

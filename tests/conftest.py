@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+import pytest
+from populations import SHARED, gaussian_rows, ising_rows, likert, random_ising, random_precision
+
+
+@pytest.fixture
+def shared():
+    """Finds a file of public data or of R's answers, and skips the test without it."""
+
+    def find(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"needs ../shared/{name}, which is not part of the project")
+        return SHARED / name
+
+    return find
+
+
+def two_group_table(rows):
+    table = pd.DataFrame(rows).add_prefix("q")
+    return table.assign(group=np.where(np.arange(len(rows)) % 5 < 2, "a", "b"))
+
+
+@pytest.fixture
+def continuous():
+    rng = np.random.default_rng(1)
+    return two_group_table(gaussian_rows(rng, 400, random_precision(rng, 6, 0.6)))
+
+
+@pytest.fixture
+def survey(continuous):
+    return two_group_table(likert(continuous.drop(columns="group").to_numpy()).astype(int))
+
+
+@pytest.fixture
+def binary():
+    rng = np.random.default_rng(2)
+    return two_group_table(ising_rows(rng, 500, *random_ising(rng, 6, 0.6)).astype(int))

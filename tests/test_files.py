@@ -1,0 +1,86 @@
+"""A file as people save it gives the clean file's result, or a message that names the cause."""
+
+import csv
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+import edgewise as ew
+
+
+@pytest.fixture
+def table(continuous):
+    table = continuous.round(2).rename(columns={"q0": "Größe", "q1": "café, noir"})
+    table.loc[3, "q2"] = np.nan
+    return table.assign(group=table["group"].map({"a": "None", "b": "Thérapie"}))
+
+
+def edges(data, **options):
+    return ew.permutation_test(data, "group", n_resamples=19, rng=1, **options).edges
+
+
+def plain(table, **options):
+    return table.to_csv(index=False, lineterminator="\n", **options)
+
+
+FORMS = {
+    "clean": lambda t: plain(t).encode(),
+    "Excel UTF-8": lambda t: plain(t).replace("\n", "\r\n").encode("utf-8-sig"),
+    "Excel in Europe": lambda t: plain(t, sep=";", decimal=",").encode("cp1252"),
+    "Excel Unicode text": lambda t: plain(t, sep="\t").encode("utf-16"),
+    "old Mac": lambda t: plain(t).replace("\n", "\r").encode(),
+    "all quoted": lambda t: plain(t, quoting=csv.QUOTE_ALL, decimal=",").encode(),
+    "title and empty rows": lambda t: f"Study 2,,,,,,\n\n{plain(t)},,,,,,\n\n".encode(),
+    "separator line": lambda t: f"sep=;\n{plain(t, sep=';')}".encode(),
+    "spaces": lambda t: plain(t, sep=";").replace(";", " ; ").encode(),
+    "trailing separators": lambda t: plain(t).replace("\n", ",\n").encode(),
+    "R write.csv": lambda t: t.to_csv(na_rep="NA", quoting=csv.QUOTE_NONNUMERIC).encode(),
+    "R write.table": lambda t: t.to_csv(sep=" ", na_rep="NA", index_label=False).encode(),
+    "SPSS blanks": lambda t: plain(t, na_rep=" ").encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_ordinary_files(tmp_path, table, form):
+    (tmp_path / "data.csv").write_bytes(FORMS[form](table))
+    assert_frame_equal(edges(tmp_path / "data.csv"), edges(table))
+
+
+def test_a_named_encoding(tmp_path, table):
+    table = table.set_axis([*"абвгде", "group"], axis=1).replace("Thérapie", "Терапия")
+    table.to_csv(tmp_path / "data.csv", index=False, encoding="cp1251")
+    assert_frame_equal(edges(tmp_path / "data.csv", encoding="cp1251"), edges(table))
+
+
+def test_messages_give_the_row_as_a_spreadsheet_shows_it(tmp_path, table):
+    table["q3"] = table["q3"].astype(object).mask(table.index == 0, "about 3")
+    (tmp_path / "data.csv").write_text(f"Title\n\n{plain(table)}", encoding="utf-8")
+    with pytest.raises(ew.InputError, match=r"'about 3' .first in row 4"):
+        edges(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "no rows"),
+        (b"a,b,group\n", "no rows"),
+        (b"1,2,1\n2,2,1\n1,1,2\n", "first row that names the columns"),
+        (b"a,a,group\n1,2,x\n", "named 'a'"),
+        (b"a,b,group\n1,2,x\n1,2,3,x\n1,2,x\n", "line 3"),
+        (b"a,b,group\n1,2,3,x\n1,2,x\n1,2,x\n", "Row 2 .* more cells"),
+        (b'a,b,group\n1,2,x\n1,"2,x\n1,2,x\n', "quote"),
+        (bytes(range(256)), "not text"),
+        (b"a;b;group\n" + b"1,250;1;x\n980;2;y\n870;3;x\n" * 9, "decimals or thousands"),
+    ],
+)
+def test_unusable_files(tmp_path, content, message):
+    (tmp_path / "data.csv").write_bytes(content)
+    with pytest.raises(ew.InputError, match=message):
+        edges(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize(("name", "message"), [("gone.csv", "Cannot read"), ("data.sav", "as CSV")])
+def test_files_that_cannot_be_opened(tmp_path, name, message):
+    with pytest.raises(ew.InputError, match=message):
+        ew.read(tmp_path / name)
