@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
+from precision import in_double_precision
 from scipy.stats import false_discovery_control
 
 import edgewise as ew
-from edgewise.estimators.batched import BatchedFitter
 from edgewise.resampling.designs import Independent
 
 
@@ -51,13 +51,11 @@ def test_classic_against_the_definitions(monkeypatch, different, name):
 
 
 @pytest.mark.parametrize("data", ["survey", "binary"])
-def test_single_precision_leaves_the_pvalues_unchanged(monkeypatch, request, data):
+def test_single_precision_leaves_the_pvalues_unchanged(request, data):
     table = request.getfixturevalue(data)
-    single, fit = run(table), BatchedFitter.fit
-    monkeypatch.setattr(
-        BatchedFitter, "fit", lambda *arguments, precise: fit(*arguments, precise=True)
-    )
-    double = run(table)
+    single = run(table)
+    with in_double_precision():
+        double = run(table)
     assert_frame_equal(single.tests, double.tests, check_exact=True)
     assert_frame_equal(single.edges, double.edges, check_exact=True)
 

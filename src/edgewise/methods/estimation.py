@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from edgewise.data.dataset import Dataset, Selection, one_sample, phrase
+from edgewise.data.dataset import Dataset, one_sample, phrase
+from edgewise.data.selection import Selection
 from edgewise.errors import InputError, listed
 from edgewise.estimators.base import Estimator, Fits, Fitter
 from edgewise.estimators.choose import EstimatorOption, choose_estimator
-from edgewise.methods.options import thread_count
 from edgewise.resampling.designs import row_weights
 from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Runner
@@ -35,7 +35,7 @@ def estimate(
     chosen = checked_estimator(estimator, dataset)
     fitter = chosen.prepare(dataset.values, dataset.types)
     with showing_progress("Estimating", progress) as shown:
-        fits = fit_groups(fitter, dataset, Runner(thread_count(1, fitter.compiled), shown))
+        fits = fit_groups(fitter, dataset, Runner(int(fitter.compiled), shown))
     return as_networks(fits, dataset, chosen, dataset.notes)[None]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edgewise.data.dataset import as_list
+from edgewise.data.selection import as_list
 from edgewise.data.tables import find_columns
 from edgewise.errors import InputError
 from edgewise.measures.edges import EdgeIndex
@@ -48,13 +48,16 @@ def seed_from(rng: int | np.random.Generator | None) -> int:
     return int(rng)
 
 
-def thread_count(n_jobs: int | None, compiled: bool) -> int:
+def thread_count(n_jobs: int | None, compiled: bool, nodes: int) -> int:
     """Threads for the runner. A user's function gets some only if they ask for more than one."""
     if n_jobs is not None and (not _is_whole(n_jobs) or (n_jobs < 1 and n_jobs != -1)):
         raise InputError(f"`n_jobs=` must be at least 1, or -1 for all cores; got {n_jobs!r}.")
     if not compiled and n_jobs in (None, 1):
         return 0
-    return usable_cores() if n_jobs is None or n_jobs == -1 else min(int(n_jobs), 256)
+    if n_jobs is None:
+        # A thread holds about 1 kB for each pair of nodes; keep them all within 4 GB.
+        return min(usable_cores(), 4_000_000 // nodes**2)
+    return usable_cores() if n_jobs == -1 else min(int(n_jobs), 256)
 
 
 def edge_family(edges: str | Iterable[Sequence[Hashable]], nodes: list[Hashable]) -> EdgeIndex:

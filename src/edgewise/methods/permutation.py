@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from edgewise import __version__
-from edgewise.data.dataset import Dataset, Selection, two_groups
+from edgewise.data.dataset import Dataset, two_groups
+from edgewise.data.selection import Selection
 from edgewise.errors import require_choice
 from edgewise.estimators.base import Fitter, Floats
 from edgewise.estimators.choose import EstimatorOption
@@ -106,7 +107,7 @@ def permutation_test(
     family = options.edge_family(edges, dataset.nodes)
     chosen = checked_estimator(estimator, dataset)
     fitter = chosen.prepare(dataset.values, dataset.types)
-    threads = options.thread_count(n_jobs, fitter.compiled)
+    threads = options.thread_count(n_jobs, fitter.compiled, len(dataset.nodes))
 
     with showing_progress("Relabelling", progress) as shown:
         runner = Runner(threads, shown)
@@ -118,11 +119,6 @@ def permutation_test(
         test = _relabelling(fitter, dataset, null, family, tested.networks, classic)
         tally = test.run(runner, n_resamples, seed)
 
-    pairs = (
-        [[dataset.nodes[a], dataset.nodes[b]] for a, b in zip(family.a, family.b, strict=True)]
-        if not isinstance(edges, str)
-        else edges
-    )
     settings = {
         "method": "permutation",
         "version": __version__,
@@ -133,7 +129,7 @@ def permutation_test(
         **selection.settings(),
         "estimator": chosen.settings(),
         "classic": bool(classic),
-        "edges": pairs,
+        "edges": edges if isinstance(edges, str) else _pairs(family, dataset),
         "correction": correction,
         "alpha": float(alpha),
         "n_resamples": int(n_resamples),
@@ -152,16 +148,30 @@ def permutation_test(
         tally=tally,
         scale_matters=not np.allclose(reported.networks, tested.networks, rtol=1e-3, atol=1e-4),
     )
-    draws = pd.DataFrame(np.concatenate(tally.values), columns=findings.tests.index.to_list())
+    return _result(findings)
+
+
+def _result(found: Findings) -> Result:
+    columns = [f"value_{group}" for group in found.dataset.groups]
     return Result(
-        summary(findings),
-        findings.tests,
-        findings.edges,
-        findings.networks,
-        notes(findings),
-        settings,
-        draws,
+        summary=summary(found),
+        tests=found.tests,
+        edges=found.edges,
+        nodes=pd.DataFrame(
+            columns=["node", "measure", *columns, "difference", "pvalue", "pvalue_adjusted"]
+        ),
+        contrasts=pd.DataFrame(columns=["group_a", "group_b", *found.edges.columns]),
+        networks=found.networks,
+        notes=notes(found),
+        settings=found.settings,
+        null_distribution=pd.DataFrame(
+            np.concatenate(found.tally.values), columns=list(found.tests.index)
+        ),
     )
+
+
+def _pairs(family: EdgeIndex, dataset: Dataset) -> list[list[Hashable]]:
+    return [[dataset.nodes[a], dataset.nodes[b]] for a, b in zip(family.a, family.b, strict=True)]
 
 
 def _null_model(dataset: Dataset, classic: bool) -> NullModel:

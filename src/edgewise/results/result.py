@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -32,9 +32,9 @@ class Result(text.Printable):
     #: Each whole-network statistic in every usable resample.
     null_distribution: pd.DataFrame
     #: One row for each tested node and measure.
-    nodes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    nodes: pd.DataFrame
     #: Pairwise follow-ups, when more than two groups are compared.
-    contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    contrasts: pd.DataFrame
 
     def to_json(self) -> str:
         """The summary, tables, notes and settings as one JSON object."""

@@ -1,0 +1,30 @@
+"""The options that say which columns and cells count."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Selection:
+    variables: Iterable[Hashable] | None = None
+    exclude: Iterable[Hashable] | None = None
+    types: Mapping[Any, str] | None = None
+    missing: str = "listwise"
+    missing_codes: Iterable[object] | float | None = None
+    encoding: str | None = None
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "exclude": as_list(self.exclude),
+            "missing": self.missing,
+            "missing_codes": as_list(self.missing_codes),
+            "encoding": self.encoding,
+        }
+
+
+def as_list(option: Any) -> list[Any]:
+    """An option that takes several values, also when it was given one or none."""
+    if isinstance(option, str) or not isinstance(option, Iterable):
+        return [] if option is None else [option]
+    return list(option)
