@@ -24,6 +24,7 @@ def named(table, text):
         "9 items, 400 each; floors",
         "twice as spread",
         "0-10 ratings",
+        "Skewed scores",
         "field, 6 items, 400 each; spreads",
     ],
 )

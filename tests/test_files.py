@@ -37,6 +37,14 @@ FORMS = {
     "trailing separators": lambda t: plain(t).replace("\n", ",\n").encode(),
     "R write.csv": lambda t: t.to_csv(na_rep="NA", quoting=csv.QUOTE_NONNUMERIC).encode(),
     "R write.table": lambda t: t.to_csv(sep=" ", na_rep="NA", index_label=False).encode(),
+    "Qualtrics": lambda t: (
+        plain(t)
+        .replace("\n", "\n" + "Why?," * 6 + "Sex?\n" + '"{""ImportId"":1}",' * 6 + "x\n", 1)
+        .encode()
+    ),
+    "comments of several lines": lambda t: plain(
+        t.assign(remarks=[f"Well,\nno {i}" for i in t.index])
+    ).encode(),
     "SPSS blanks": lambda t: plain(t, na_rep=" ").encode(),
 }
 
@@ -70,6 +78,7 @@ def test_messages_give_the_row_as_a_spreadsheet_shows_it(tmp_path, table):
         (b"a,b,group\n1,2,x\n1,2,3,x\n1,2,x\n", "line 3"),
         (b"a,b,group\n1,2,3,x\n1,2,x\n1,2,x\n", "Row 2 .* more cells"),
         (b'a,b,group\n1,2,x\n1,"2,x\n1,2,x\n', "quote"),
+        (b'a,b,c\n1,2,"x\n1,2,x\n1,2,"x\n1,2,x\n', "quote in row 2"),
         (bytes(range(256)), "not text"),
         (b"a;b;group\n" + b"1,250;1;x\n980;2;y\n870;3;x\n" * 9, "decimals or thousands"),
     ],

@@ -62,8 +62,7 @@ def test_a_likert_item_with_a_single_other_answer(refused):
         pd.DataFrame(rng.integers(1, 6, (300, 40))).add_prefix("q").assign(group=np.arange(300) % 2)
     )
     table["q7"] = 1 + 2 * (np.arange(300) == 0)
-    refused("'q7'", table)
-    refused("no variation in 'q7' in group '1'", table, estimator="glasso")
+    refused("no variation in 'q7' in group '1'", table)
     table.loc[1, "q7"] = 2
     assert "'q7' in" in note(run(table), "varied too little")
 
@@ -77,6 +76,7 @@ def test_weight_matrices_are_not_data(survey, refused, tmp_path):
         {name: ew.estimate(part) for name, part in split(survey).items()},
         None,
     )
+    refused("likelihood_ratio_test", pd.concat(m.assign(group=g) for g, m in matrices.items()))
     for name, matrix in matrices.items():
         matrix.where(np.tri(6, dtype=bool)).round(2).to_csv(tmp_path / name)
     refused("likelihood_ratio_test", {name: tmp_path / name for name in matrices}, None)
@@ -148,6 +148,9 @@ def test_tiny_groups_are_refused_with_the_minimum(survey, refused):
         ("id", np.arange(400)[::-1] * 17, "an id"),
         ("ResponseId", [f"R_{i:x}q" for i in range(400)], "an id"),
         ("nummer", np.random.default_rng(0).permutation(400) + 1000, "an id"),
+        ("studentnumber", np.random.default_rng(0).choice(10**6, 400, replace=False), "an id"),
+        ("ppn", np.r_[1, 1:400] * 3, "an id"),
+        ("startdate", 45_000 + np.arange(400) % 28, "a date"),
         ("Unnamed: 0", np.arange(400), "a row number"),
         ("when", pd.date_range("2026-01-01", periods=400), "a date"),
         ("when", ["14/03/2026", "15/03/2026"] * 200, "a date"),
@@ -166,12 +169,13 @@ def test_columns_that_are_no_measurements_are_left_out(survey, name, column, rol
 
 
 def test_items_with_names_like_ids_stay_nodes(survey):
-    names = ["patient", "paranoid", "ID1", "case", "date", "no"]
+    names = ["patient", "paranoid", "ID_centrality", "case", "date", "no"]
     assert run(survey.set_axis([*names, "group"], axis=1)).settings["variables"] == names
 
 
 @pytest.mark.parametrize(
-    ("name", "form"), [("id", "{}"), ("Participant", "P{:03}"), ("kode", "x{}")]
+    ("name", "form"),
+    [("id", "{}"), ("Participant", "P{:03}"), ("kode", "x{}"), ("name", "Person {}")],
 )
 def test_an_id_that_repeats_across_groups_suggests_pairs(survey, refused, name, form):
     paired = survey.assign(**{name: survey.groupby("group").cumcount().map(form.format)})
@@ -182,7 +186,10 @@ def test_an_id_that_repeats_across_groups_suggests_pairs(survey, refused, name, 
 
 def test_several_rows_for_each_person_are_refused(survey, refused):
     ids = survey["group"] + (survey.groupby("group").cumcount() // 4).astype(str)
-    refused("4.0 rows a person", survey.assign(subject=ids))
+    for name in ("subject", "school_id", "PROLIFIC_PID", "kode"):
+        refused("4.0 rows on average", survey.assign(**{name: ids}))
+    refused("drop that index", survey.set_index(ids.rename("id")))
+    assert "'site_id'" in note(run(survey.assign(site_id=np.arange(400) // 20)), "Left out")
 
 
 def test_a_column_on_another_scale_is_named(survey):
@@ -192,7 +199,13 @@ def test_a_column_on_another_scale_is_named(survey):
 
 @pytest.mark.parametrize(
     "coding",
-    [{0: 1, 1: 2}, {0: "no", 1: "Yes "}, {0: False, 1: True}, {0: "present not", 1: "present"}],
+    [
+        {0: 1, 1: 2},
+        {0: "no", 1: "Yes "},
+        {0: "Unchecked", 1: "Checked"},
+        {0: False, 1: True},
+        {0: "present not", 1: "present"},
+    ],
 )
 def test_any_two_answers_are_binary(binary, coding):
     recoded = binary.assign(**{name: binary[name].map(coding) for name in ("q0", "q3")})
@@ -289,9 +302,7 @@ def test_bad_columns(continuous, refused):
     refused("'q2' is infinite in row 17", with_cell(np.inf))
     refused("'q2' holds numbers, but also '#DIV/0!' .first in row 17", with_cell("#DIV/0!"))
     refused("no variation in 'q2'", continuous.assign(q2=3.0))
-    refused(
-        "'total'.*follows exactly", continuous.assign(total=continuous["q0"] + continuous["q1"])
-    )
+    refused("'total'.*follows from", continuous.assign(total=continuous["q0"] + continuous["q1"]))
     refused("More than one column is named 'q0'", continuous.rename(columns={"q1": "q0"}))
     refused(
         "limit of 1,000 nodes", np.random.default_rng(0).normal(size=(20, 1001)), np.arange(20) % 2
@@ -322,3 +333,58 @@ def test_any_table_gives_a_finite_result_or_an_input_error(data, cells, shape, e
     assert result.edges["pvalue_adjusted"].between(1 / 17, 1).all()
     assert result.to_json()
     assert "nan" not in str(result).split()
+
+
+@pytest.mark.parametrize(
+    ("scale", "code"),
+    [
+        (lambda q: q, 9),
+        (lambda q: q, -1),
+        (lambda q: q > 3, 9),
+        (lambda q: q + np.arange(400) % 5 / 5, -99),
+        (lambda q: 20 * q - np.arange(400) % 21, -99),
+        (lambda q: 4 * q - np.arange(400) % 4, 999),
+    ],
+)
+def test_stray_codes_on_any_scale(survey, refused, scale, code):
+    coded = survey.assign(q2=scale(survey["q2"]).astype(float).mask(survey.index == 5, code))
+    refused(rf"'q2'.*missing_codes=\[{code}\]", coded)
+
+
+@pytest.mark.parametrize(
+    "scale", [lambda q: q - 3, lambda q: q - 2, lambda q: 2 * q - 1, lambda q: q * 20 - 1]
+)
+def test_true_scores_that_look_like_codes_pass(survey, scale):
+    assert_frame_equal(
+        run(survey.assign(q2=scale(survey["q2"]))).edges, run(survey).edges, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("form", ["{}%", "{} - often", "{} = never", "{} (agree)"])
+def test_numbers_with_a_unit_or_a_label(survey, form):
+    assert_frame_equal(
+        run(survey.assign(q2=survey["q2"].map(form.format))).edges, run(survey).edges
+    )
+
+
+def test_a_rounded_mean_of_items_is_refused(survey, refused):
+    with_mean = survey.assign(mean=survey[["q0", "q1", "q2"]].mean(axis=1).round(2))
+    refused("One of 'mean', 'q.', 'q.' and 'q.' follows from", with_mean)
+
+
+def test_tables_that_code_their_answers_differently(binary, refused):
+    parts = split(binary)
+    refused(r"differently \(0/1 and 1/2\)", {"a": parts["a"], "b": parts["b"] + 1}, None)
+
+
+def test_many_columns_on_other_scales_are_still_named(survey):
+    rng = np.random.default_rng(0)
+    extra = {name: rng.normal(50, 9, 400) for name in ("age", "latitude", "longitude", "duration")}
+    assert "'duration'" in note(run(survey.assign(**extra)), "unlike the rest")
+
+
+def test_uncorrected_edges_make_no_headline(continuous):
+    result = run(continuous, correction="none", estimator="correlation", alpha=0.2)
+    assert result.tests["pvalue"].min() > 0.2 > result.edges["pvalue"].min()
+    assert "no clear evidence" in result.summary[0]
+    assert "chance alone" in result.summary[1]

@@ -31,9 +31,7 @@ def main():
         single = pvalues(shared_table(name))
         with in_double_precision():
             gaps = np.round(np.abs(pvalues(shared_table(name)) - single) * (DRAWS + 1))
-        print(
-            f"{name}: {np.count_nonzero(gaps)} of {gaps.size} differ, by at most {gaps.max():g} draws"
-        )
+        print(f"{name}: {np.count_nonzero(gaps)} of {gaps.size} differ, by up to {gaps.max():g}")
 
 
 if __name__ == "__main__":

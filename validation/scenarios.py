@@ -98,6 +98,14 @@ def counts(rng):
     )
 
 
+def censored(rng):
+    """Skewed scores with a fifth on the floor, on a scale 1.5 times as wide in the second group."""
+    first, second = (
+        np.expm1(np.maximum(rows + 0.8, 0) / 2) for rows in gaussian((600, 600), 7)(rng)
+    )
+    return first, 1.5 * second
+
+
 def cut_strongest(matrix):
     off_diagonal = np.abs(matrix - np.diag(matrix.diagonal()))
     a, b = np.unravel_index(off_diagonal.argmax(), matrix.shape)
@@ -134,6 +142,7 @@ EQUAL_NETWORKS = {
     "Likert, 400 each; floors 1 SD and spreads 1.5 times apart": ratings(floor=1, spread=1.5),
     "Likert field, 6 items, 400 each; floors apart": interacting_ratings(400, lower=0.5),
     "Likert field, 6 items, 400 each; spreads apart": interacting_ratings(400, narrower=0.3),
+    "Skewed scores with a floor, 600 each; scales 1.5 times apart": censored,
     "Counts, 400 each; means 1.5 and 2.5": counts,
 }
 

@@ -1,5 +1,6 @@
 """Between the library's options and the command's flags."""
 
+import ast
 import csv
 import inspect
 import re
@@ -7,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import edgewise as ew
 from edgewise.errors import InputError, require_choice
 
 _RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs"}
@@ -58,22 +58,21 @@ def estimator_from(name: str, **options: Any) -> Any:
     return BY_NAME[name](**given) if given else name
 
 
+def _as_flag_value(value: Any) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{name}={kind}" for name, kind in value.items())
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
 def in_flags(message: str) -> str:
     """Reword the library's `option=value` as the command's `--option value`."""
-    known = {
-        *inspect.signature(ew.permutation_test).parameters,
-        "method",
-        "pair",
-        "gamma",
-        "rule",
-        "correlation",
-    }
 
     def reword(match: re.Match[str]) -> str:
-        if match[1] not in known:
+        try:
+            value = _as_flag_value(ast.literal_eval(match[2] or "''"))
+        except (SyntaxError, ValueError):  # the backticks are part of a user's own text
             return match[0]
-        value = re.sub(r"[\[\]{}']", "", match[2]).replace(": ", "=").replace(", ", ",")
         flag = "--" + _RENAMED.get(match[1], match[1]).replace("_", "-")
-        return f'{flag} "{value}"' if " " in value else f"{flag} {value}".strip()
+        return f'{flag} "{value}"' if re.search(r"[ ']", value) else f"{flag} {value}".strip()
 
     return re.sub(r"`(\w+)=([^`]*)`", reword, message)

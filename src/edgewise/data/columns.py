@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from edgewise.data.roles import is_named_as_id, is_temporal, role_of_numbers, role_of_text
 from edgewise.data.text import Column, Levels, fold, levels_of, number
-from edgewise.errors import InputError, listed
+from edgewise.errors import listed
 from edgewise.estimators.base import VariableType
 
-_YES = {"yes", "y", "true", "t", "present", "positive", "agree", "high", "ja", "oui", "si", "sí"}
-_NO = {"no", "n", "false", "f", "absent", "negative", "disagree", "low", "nein", "nee", "non"}
-_USUAL_CODES = [-9999, -999, -99, -98, -88, -77, -9, -8, -7, 77, 88, 97, 98, 99, 888, 999, 9999]
+_YES = {"yes", "y", "true", "t", "present", "ja", "oui", "si", "sí"}
+_NO = {"no", "n", "false", "f", "absent", "nein", "nee", "non"}
+_LOWER_ANSWER = re.compile(r"(not?|un|in|non|dis|neg|never|low).*")
 
 
 class Reading(NamedTuple):
@@ -49,7 +49,7 @@ def read_column(
         return Reading(np.where(filled, column.cat.codes, np.nan), ordered=True)
     role = role_of_text(column.name, levels)
     mostly_numbers = np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2
-    if mostly_numbers and not is_named_as_id(column.name):
+    if mostly_numbers and not is_named_as_id(column.name, len(levels.keys)):
         return Reading(None, fault=_stray_text(column, filled & np.isnan(values), "numbers"))
     return Reading(None, role) if role == "a date" else _from_words(column, levels, role)
 
@@ -73,7 +73,7 @@ def _from_numbers(
 def _from_words(column: Column, levels: Levels, role: str | None) -> Reading:
     keys = levels.keys
     answers = [level for level, key in enumerate(keys) if key in _YES | _NO]
-    if len(keys) > 2 and np.isin(levels.codes, answers).mean() > 0.7:
+    if len(keys) > 2 and len(answers) > 1 and np.isin(levels.codes, answers).mean() > 0.4:
         stray = (levels.codes >= 0) & ~np.isin(levels.codes, answers[:2])
         return Reading(None, fault=_stray_text(column, stray, "two answers"))
     if len(keys) > 2:
@@ -83,7 +83,8 @@ def _from_words(column: Column, levels: Levels, role: str | None) -> Reading:
         if not answers:
             return Reading(None, role or "the same text throughout")
         return Reading(np.where(levels.codes < 0, np.nan, float(keys[0] in _YES)), role)
-    low, high = sorted(range(2), key=lambda i: (keys[i] in _YES, keys[i] not in _NO, keys[i]))
+    ranks = [(key in _YES, key not in _NO, not _LOWER_ANSWER.fullmatch(key), key) for key in keys]
+    low, high = sorted(range(2), key=ranks.__getitem__)
     words = [str(levels.spellings[level][0]).strip() for level in (low, high)]
     values = np.where(levels.codes < 0, np.nan, levels.codes == high)
     return Reading(
@@ -117,20 +118,3 @@ def infer_type(values: NDArray[np.float64], ordered: bool) -> VariableType:
         return "binary"
     short_scale = len(distinct) <= 7 and (distinct == np.round(distinct)).all()
     return "ordinal" if ordered or short_scale else "continuous"
-
-
-def require_no_stray_code(name: str, values: NDArray[np.float64]) -> None:
-    """Stop at a 99 or -9 that stands far from the answers of a short scale."""
-    distinct = np.unique(values[~np.isnan(values)])
-    suspect = np.isin(distinct, _USUAL_CODES)
-    codes, answers = distinct[suspect], distinct[~suspect]
-    if not len(codes) or len(answers) < 2 or (answers != np.round(answers)).any():
-        return
-    codes = codes[(codes < answers[0] - 5) | (codes > answers[-1] + 20)]
-    if len(codes) and answers[0] >= -3 and answers[-1] <= 11:
-        shown = ", ".join(f"{code:g}" for code in codes)
-        raise InputError(
-            f"Column {name!r} has answers from {answers[0]:g} to {answers[-1]:g}, but {shown} too. "
-            f"If that means no answer, pass `missing_codes=[{shown}]`. If it is a true score, pass "
-            f"`types={{{name!r}: 'continuous'}}`."
-        )

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.data.columns import infer_type, require_no_stray_code
+from edgewise.data.columns import infer_type
 from edgewise.data.groups import Grouping, find_groups
-from edgewise.data.nodes import choose_nodes, declared_types, unlike_scales
+from edgewise.data.nodes import choose_nodes, declared_types
 from edgewise.data.selection import Selection, as_list
-from edgewise.data.tables import Stacked, as_table, find_columns, stack
+from edgewise.data.suspects import require_no_stray_codes, require_one_coding, unlike_scales
+from edgewise.data.tables import Stacked, as_table, find_columns, require_not_a_network, stack
 from edgewise.errors import InputError, counted, joined, listed, require_choice
 from edgewise.estimators.base import VariableType
 
@@ -95,21 +96,20 @@ def _group_column(labels: Any, table: pd.DataFrame) -> "pd.Series[Any]":
 
 def _stack(data: Any, selection: Selection) -> Stacked:
     require_choice("missing", selection.missing, ["listwise"])
-    needed = None if selection.variables is None else as_list(selection.variables)
-    return stack(data, needed, as_list(selection.exclude), selection.encoding)
+    return stack(data, selection.named(), as_list(selection.exclude), selection.encoding)
 
 
 def _build(table: pd.DataFrame, grouping: Grouping, selection: Selection) -> Dataset:
     compared = grouping.labels >= 0
     table, labels = table[compared], grouping.labels[compared]
+    for group in range(len(grouping.names)):
+        require_not_a_network(table[labels == group])
     _require_rows(grouping.names, labels, "")
     declared = declared_types(selection.types or {}, table)
     readings, notes = choose_nodes(table, labels, selection, declared)
     nodes = list(readings)
     values = np.column_stack([np.asarray(reading.values) for reading in readings.values()])
-    for node, column in zip(nodes, values.T, strict=True):
-        if node not in declared:
-            require_no_stray_code(str(node), column)
+    require_no_stray_codes(nodes, values, vouched=declared)
 
     complete = ~np.isnan(values).any(axis=1)
     if not complete.all():
@@ -126,6 +126,7 @@ def _build(table: pd.DataFrame, grouping: Grouping, selection: Selection) -> Dat
             f"deletion). Rows used: {joined(used)}. {where}"
         )
     values = values[complete]
+    require_one_coding(nodes, values, labels[complete])
     types = [
         declared.get(node) or infer_type(column, readings[node].ordered)
         for node, column in zip(nodes, values.T, strict=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data.columns import Reading, read_column
-from edgewise.data.roles import require_independent_rows
+from edgewise.data.roles import is_named_as_id, require_independent_rows
 from edgewise.data.selection import Selection, as_list
 from edgewise.data.tables import find_columns
 from edgewise.errors import InputError, joined, listed, require_choice
@@ -34,16 +34,20 @@ def choose_nodes(
 ) -> tuple[dict[Hashable, Reading], list[str]]:
     """The nodes, in the data's column order, and notes on how columns were read."""
     named = None
-    if selection.variables is not None:
-        named = set(find_columns(as_list(selection.variables), table.columns, "variables"))
+    if (wanted := selection.named()) is not None:
+        named = set(find_columns(wanted, table.columns, "variables"))
     # Refuse a huge table before reading it, with room for columns that will be left out.
     _require_few_nodes(table.shape[1] - 100 if named is None else len(named), "columns")
+    for level, name in enumerate(table.index.names):
+        if name is not None and is_named_as_id(name, len(table)):
+            ids = table.index.get_level_values(level).to_series()
+            require_independent_rows(ids, labels, "drop that index")
     nodes, left_out, codings = {}, [], defaultdict(list)
     for name, column in table.items():
         reading = read_column(column, labels, as_list(selection.missing_codes))
         insisted = name in declared or name in (named or ())
         if reading.role == "an id" and not insisted:
-            require_independent_rows(column, labels)
+            require_independent_rows(column, labels, f"say so with `exclude=[{str(name)!r}]`")
         if named is not None and name not in named:
             continue
         role = reading.role or _repeats_group(reading, labels)
@@ -55,6 +59,8 @@ def choose_nodes(
         codings[reading.coding].append(name)
 
     notes = [f"Left out {joined(left_out, 20)}."] if left_out else []
+    if any("categories)" in entry for entry in left_out):
+        notes[0] += " To use answers in words, recode them as numbers."
     if len(nodes) < 2:
         raise InputError(
             " ".join([f"A network needs at least two nodes; got {len(nodes)}.", *notes])
@@ -95,17 +101,3 @@ def _require_usable(name: str, reading: Reading, declared: VariableType | None) 
             f"Column {name!r} is declared {declared} and has {answers} different values. Recode it "
             "to two, declare it ordinal, or leave it out."
         )
-
-
-def unlike_scales(nodes: list[Hashable], values: NDArray[np.float64]) -> list[str]:
-    low, high = values.min(axis=0), values.max(axis=0)
-    usual_low, usual_high = np.median(low), np.median(high)
-    span = usual_high / 2 - usual_low / 2
-    unlike = (low < usual_low - 2 * span) | (high > usual_high + 2 * span) | (high - low < span / 2)
-    if not 0 < unlike.mean() <= 1 / 3:
-        return []
-    named = [f"{str(nodes[j])!r} ({low[j]:g} to {high[j]:g})" for j in np.flatnonzero(unlike)]
-    return [
-        f"The nodes include {joined(named)}, on a scale unlike the rest ({usual_low:g} to "
-        f"{usual_high:g}). If that is not meant, leave them out with `exclude=`."
-    ]

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
@@ -37,17 +38,23 @@ def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.Dat
     The separator is detected; title lines and empty rows are skipped. `encoding` is needed only
     for files that are not UTF-8, UTF-16 or Windows-1252.
     """
-    file = Path(path)
+    file = Path(path).expanduser()
     text = _decode(file, encoding).replace("\r\n", "\n").replace("\r", "\n")
     try:
         separator = _separator(text)
-        head = list(islice(csv.reader(io.StringIO(text), delimiter=separator), _HEAD_ROWS))
+        head = list(
+            islice(
+                csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True),
+                _HEAD_ROWS,
+            )
+        )
         header_row, names = _header(head, file)
+        first_row = header_row + 1 + _qualtrics_rows(head[header_row:])
         table = pd.read_csv(
             io.StringIO(text),
             sep=separator,
             header=None,
-            skiprows=header_row + 1,
+            skiprows=first_row,
             names=range(len(names)),
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -61,13 +68,32 @@ def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.Dat
             f"{file} is not a regular table: {problem}. Look for a stray separator or quote there."
         ) from None
     if not isinstance(table.index, pd.RangeIndex):
-        raise InputError(f"Row {header_row + 2} of {file} has more cells than the header.")
-    table.index = pd.RangeIndex(header_row + 2, header_row + 2 + len(table))
+        raise InputError(f"Row {first_row + 1} of {file} has more cells than the header.")
+    table.index = pd.RangeIndex(first_row + 1, first_row + 1 + len(table))
+    if '"' in text and len(table) + first_row < text.count("\n") + (text[-1] != "\n"):
+        _require_no_swallowed_rows(table, separator, file)
     table.columns = pd.Index(names)
     unused = (table.columns == "") & table.isna().all().to_numpy()
     table = table.loc[:, ~unused].dropna(how="all")
     table.columns = pd.Index([n or f"Unnamed: {j}" for j, n in enumerate(table.columns)])
     return table
+
+
+def _qualtrics_rows(head: list[list[str]]) -> int:
+    """Qualtrics puts each question's text and import id below the header."""
+    return 2 if len(head) > 2 and "".join(head[2]).startswith('{"ImportId"') else 0
+
+
+def _require_no_swallowed_rows(table: pd.DataFrame, separator: str, file: Path) -> None:
+    """A quote that is not closed takes in every row up to the next quote."""
+    for _, column in table.select_dtypes(exclude="number").items():
+        for row, cell in column[column.astype(str).str.contains("\n")].items():
+            pieces = cell.split(separator)
+            if len(pieces) >= table.shape[1] and median(len(p.split()) for p in pieces) <= 2:
+                raise InputError(
+                    f"A quote in row {row} of {file} is not closed, and takes in the rows below "
+                    "it. Remove or close it."
+                )
 
 
 def _decode(file: Path, encoding: str | None) -> str:

@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 from edgewise.data.text import Column, Levels, levels_of
 from edgewise.errors import InputError, listed
 
-_PERSON = "subject|subj|participant|respondent|response|person|patient|user|record|case|sample"
-_ID_ENDING = "id|nr|no|num|number|code"
-_PERSON_ID = re.compile(rf"(({_PERSON}) ?({_ID_ENDING})?|[ps]?id|id (nr|no|num|number|code))")
-_OTHER_ID = re.compile(r"(.* )?(id|uuid|identifier)|id \D+")
+MOST_ANSWERS = 11  # a 0-10 rating
+
+_ENDING = "id|pid|nr|no|num|number|nummer|code"
+_PERSON = "subject|subj|participant|respondent|proband|ppn|pp|vp|vpn"
+_PERHAPS_PERSON = "person|patient|response|user|record|case|sample|student|child|client|worker"
+# Names that an item never has; names that an item might have; and ids of anything else.
+_SURE_ID = re.compile(rf"[ps]?id|seqn|({_PERSON})|({_PERSON}|{_PERHAPS_PERSON}|id) ?({_ENDING})")
+_LIKELY_ID = re.compile(rf"{_PERHAPS_PERSON}|name|e ?mail|(study|prolific) ?({_ENDING})|id .+")
+_OTHER_ID = re.compile(r"(.* )?(id|pid|uuid|identifier)")
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row( ?(nr|no|number|names?))?|rownum|nr|no|x|v1|1")
-_DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}|\d{1,2}:\d\d|(\d+ \w+|\w+ \d+,?) \d{4}$")
-_MOST_ANSWERS = 11  # a 0-10 rating
 
 
 def _words(name: Hashable) -> str:
@@ -25,8 +28,14 @@ def _words(name: Hashable) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
 
 
-def is_named_as_id(name: Hashable) -> bool:
-    return bool(_PERSON_ID.fullmatch(_words(name)) or _OTHER_ID.fullmatch(_words(name)))
+def _names_people(name: Hashable, distinct: int) -> bool:
+    words = _words(name)
+    likely = _LIKELY_ID.fullmatch(words) and distinct > MOST_ANSWERS
+    return bool(likely or _SURE_ID.fullmatch(words))
+
+
+def is_named_as_id(name: Hashable, distinct: int) -> bool:
+    return _names_people(name, distinct) or bool(_OTHER_ID.fullmatch(_words(name)) and distinct > 2)
 
 
 def role_of_numbers(
@@ -35,26 +44,21 @@ def role_of_numbers(
     """What a numeric column is, if it is not a measurement."""
     present = ~np.isnan(values)
     values, groups, words = values[present], groups[present], _words(name)
-    if _DATE_NAME.fullmatch(words) and values.min() > 10_000:
+    if re.search(r"date\b|datetime|timestamp", words) and values.min() > 10_000:
         return "a date"
     if (values != np.round(values)).any():
         return None
     distinct = len(np.unique(values))
-    if (_OTHER_ID.fullmatch(words) and distinct > 2) or words == "id":
+    if is_named_as_id(name, distinct):
         return "an id"
-    if _PERSON_ID.fullmatch(words) and distinct > _MOST_ANSWERS:
-        return "an id"
-    if distinct < max(len(values) / (groups.max() + 1), 5):
-        return None
     parts = [values[groups == group] for group in np.unique(groups)]
-    if any(len(np.unique(part)) < len(part) for part in parts):
+    if distinct < 5 or sum(len(np.unique(part)) for part in parts) < 0.97 * len(values):
         return None
     counts_up = all((np.diff(part) > 0).all() for part in parts)
     if _ROW_NUMBER.fullmatch(words) and (counts_up or words.startswith("unnamed")):
         return "a row number"
-    if distinct > _MOST_ANSWERS and (counts_up or np.ptp(values) < 1.5 * distinct):
-        return "an id"
-    return None
+    id_like = counts_up or np.ptp(values) < 1.5 * distinct or re.search(rf"({_ENDING})$", words)
+    return "an id" if id_like and distinct > MOST_ANSWERS else None
 
 
 def role_of_text(name: Hashable, levels: Levels) -> str | None:
@@ -62,43 +66,45 @@ def role_of_text(name: Hashable, levels: Levels) -> str | None:
     keys, filled = levels.keys, np.count_nonzero(levels.codes >= 0)
     if np.mean([bool(_DATE.match(key)) for key in keys[:100]]) > 0.5:
         return "a date"
-    words = _words(name)
-    if len(keys) > 2 and is_named_as_id(name):
+    if is_named_as_id(name, len(keys)):
         return "an id"
-    if len(keys) > max(_MOST_ANSWERS, 0.3 * filled):
-        coded = all(" " not in key and re.search(r"\d", key) for key in keys[:100])
-        return "an id" if coded and not words.startswith("unnamed") else "free text"
-    if filled < len(levels.codes) / 2 or min(len(key.split()) for key in keys) > 3:
-        return "free text"
-    return None
+    if _words(name).startswith("unnamed") and len(keys) > MOST_ANSWERS:
+        return "row names"
+    coded = all(" " not in key and re.search(r"[a-z].*\d|\d.*[a-z]", key) for key in keys[:100])
+    if coded and len(keys) > MOST_ANSWERS:
+        return "an id"
+    wordy = len(keys) > max(MOST_ANSWERS, 0.3 * filled) or min(len(k.split()) for k in keys) > 3
+    return "free text" if wordy or filled < len(levels.codes) / 2 else None
 
 
 def is_temporal(column: Column) -> bool:
     return column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)
 
 
-def require_independent_rows(column: Column, groups: NDArray[np.intp]) -> None:
+def require_independent_rows(column: Column, groups: NDArray[np.intp], remedy: str) -> None:
     """Stop if the id in `column` shows that rows belong to the same people."""
     levels = levels_of(column)
     known = levels.codes >= 0
+    if not known.any():
+        return
     counts = np.zeros((len(levels.keys), groups.max() + 1), np.intp)
     np.add.at(counts, (levels.codes[known], groups[known]), 1)
     name, rows_per_id = str(column.name), counts[counts > 0].mean()
-    names_people = bool(_PERSON_ID.fullmatch(_words(name)))
+    people, repeated = _names_people(name, len(counts)), rows_per_id >= 1.5
     shared = np.flatnonzero((counts > 0).sum(axis=1) > 1)
     # Other ids, such as a site's or a browser's, may be shared by chance or by design.
-    paired = rows_per_id < 1.5 and len(shared) > (counts > 0).sum(axis=0).min() / 2
-    if len(shared) and (names_people or paired):
+    paired = not repeated and len(shared) > (counts > 0).sum(axis=0).min() / 2
+    if len(shared) and (people or paired):
         examples = listed([levels.spellings[level][0] for level in shared], most=3)
         raise InputError(
             f"The id {name!r} has the same values in more than one group ({examples}), so these "
             "look like the same people measured again. That needs a paired test, "
-            f"`pair={name!r}`, which is planned. If they are different people, say so with "
-            f"`exclude=[{name!r}]`."
+            f"`pair={name!r}`, which is planned. If they are different people, {remedy}."
         )
-    if names_people and rows_per_id >= 1.5:
+    nested = groups.any() and not len(shared) and len(counts) > MOST_ANSWERS
+    if repeated and (people or nested):
         raise InputError(
-            f"The id {name!r} has {rows_per_id:.1f} rows a person, and treating them as "
-            "independent would give false findings. Keep one row for each person. If the rows "
-            f"are independent, say so with `exclude=[{name!r}]`."
+            f"Each {name!r} has {rows_per_id:.1f} rows on average, and treating those as "
+            "independent would give false findings. Keep one row for each. If the rows are "
+            f"independent, {remedy}."
         )

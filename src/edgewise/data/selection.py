@@ -14,6 +14,19 @@ class Selection:
     missing_codes: Iterable[object] | float | None = None
     encoding: str | None = None
 
+    def __post_init__(self) -> None:
+        # These are read more than once, which would empty an iterator.
+        for option in ("variables", "exclude", "missing_codes"):
+            if getattr(self, option) is not None:
+                object.__setattr__(self, option, as_list(getattr(self, option)))
+
+    def named(self) -> list[Hashable] | None:
+        """The columns asked for by name and not excluded; None if the choice is left to us."""
+        if self.variables is None:
+            return None
+        excluded = set(map(str, as_list(self.exclude)))
+        return [name for name in as_list(self.variables) if str(name) not in excluded]
+
     def settings(self) -> dict[str, Any]:
         return {
             "exclude": as_list(self.exclude),

@@ -36,8 +36,7 @@ def as_table(data: Any, encoding: str | None = None) -> pd.DataFrame:
             "`data` must be a pandas or polars DataFrame, the path of a CSV file, or a mapping "
             f"from each group's name to one of those; got {type(data).__name__}."
         )
-    if _is_network(table):
-        raise _matrix_refusal()
+    require_not_a_network(table)
     if table.empty:
         raise InputError("The table has no rows or no columns.")
     if len(table) > MOST_ROWS:
@@ -55,15 +54,15 @@ def _from_polars(column: Any) -> Any:
     return column.to_numpy()
 
 
-def _is_network(table: pd.DataFrame) -> bool:
-    """Whether the table is a symmetric or triangular matrix, perhaps after a column of names."""
+def require_not_a_network(table: pd.DataFrame) -> None:
+    """Refuse a symmetric or triangular matrix, perhaps after a column of names."""
     if len(table) < 2 or table.shape[1] - len(table) not in (0, 1):
-        return False
+        return
     square = table.iloc[:, -len(table) :].apply(pd.to_numeric, errors="coerce").to_numpy(float)
     upper, lower = (np.nan_to_num(np.triu(half, 1)) for half in (square, square.T))
-    return bool(np.allclose(upper, lower, atol=1e-3) or upper.any() != lower.any()) and bool(
-        np.isfinite(square).mean() > 0.3
-    )
+    mirrored = np.allclose(upper, lower, rtol=0, atol=1e-3 * np.abs(upper).max())
+    if np.isfinite(square).mean() > 0.3 and (mirrored or upper.any() != lower.any()):
+        raise _matrix_refusal()
 
 
 def _matrix_refusal() -> InputError:
@@ -122,6 +121,8 @@ def stack(
     shared = [name for name in kept if all(name in table.columns for table in tables.values())]
     named = [
         table[shared].set_axis([f"{row} of {key}" for row in table.index])
+        if table.index.name is None
+        else table[shared]  # a named index may be an id, which has to stay comparable
         for key, table in tables.items()
     ]
     joined = pd.concat(named)

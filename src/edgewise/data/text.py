@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 Column: TypeAlias = "pd.Series[Any]"
 
 _GAP_MARKS = {"", "na", "n/a", "nan", "<na>", "null", ".", "-", "–", "—", "#n/a", "#null!"}  # noqa: RUF001
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?inf(inity)?")
+_NUMBER = re.compile(r"([+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|inf(?:inity)?)) ?%?")
+_LABELLED = re.compile(r"(-?\d\d?)(?: ?[=:(] ?| - |[.)] )[^\W\d]\D*")  # "1 - never"
 
 
 class Levels(NamedTuple):
@@ -51,4 +52,5 @@ def levels_of(column: Column, gaps: Sequence[object] = (), keep: Sequence[object
 
 def number(key: str) -> float:
     """The value of a folded cell with a decimal point or comma; NaN if it is no number."""
-    return float(key.replace(",", ".")) if _NUMBER.fullmatch(key) else np.nan
+    match = _NUMBER.fullmatch(key) or _LABELLED.fullmatch(key)
+    return float(match[1].replace(",", ".")) if match else np.nan

@@ -164,11 +164,16 @@ class Correlation(_FromCorrelations):
 def _require_independent(rows: Floats, names: Sequence[str], where: str) -> None:
     scaled = rows / np.abs(rows).max(axis=0)
     eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(scaled, rowvar=False))
-    if eigenvalues[0] < _SINGULAR:
+    # A total may be rounded. Chance alone shrinks the least eigenvalue as p nears n.
+    if eigenvalues[0] < max(_SINGULAR, 5e-4 * (1 - np.sqrt(len(names) / len(rows))) ** 2):
         loadings = np.abs(eigenvectors[:, 0])
-        involved = [names[j] for j in np.argsort(-loadings, kind="stable") if loadings[j] > 1e-4]
+        involved = [
+            names[j]
+            for j in np.argsort(-loadings, kind="stable")
+            if loadings[j] > 0.02 * loadings.max()
+        ]
         raise InputError(
-            f"One of {listed(involved)} follows exactly from the rest in {where}, as a copy or a "
+            f"One of {listed(involved)} follows from the others in {where}, as a copy or a "
             "total score does, so partial correlations have no meaning. Leave it out with "
             "`exclude=`."
         )

@@ -40,8 +40,9 @@ def estimate(
 
 
 def checked_estimator(option: EstimatorOption, dataset: Dataset) -> Estimator:
-    estimator = choose_estimator(option, dataset.values, dataset.names, dataset.types)
-    estimator.check(dataset.samples(), dataset.names)
+    samples = dataset.samples()
+    estimator = choose_estimator(option, samples, dataset.names, dataset.types)
+    estimator.check(samples, dataset.names)
     return estimator
 
 

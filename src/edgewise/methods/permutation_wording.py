@@ -19,6 +19,7 @@ from edgewise.results.network import Network
 
 # Power falls with the rows that can change label; docs/calibration.md has the measurements.
 _TOO_FEW_MOVED, _LITTLE_OVERLAP, _SOME_OVERLAP = 30, 0.25, 0.6
+_ASPECTS = {"structure": "structure", "global_strength": "global strength"}
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,10 @@ def summary(found: Findings) -> tuple[str, ...]:
     if not found.answerable:
         return (_cannot_answer(found), _compared(found))
     paragraphs = [_headline(found), _structure(found), _strength(found)]
-    if not (found.rejects("structure") and found.rejects("global_strength")):
+    if unclear := [words for test, words in _ASPECTS.items() if not found.rejects(test)]:
         paragraphs.append(
-            "A test that is not significant does not show that the networks are the same: the "
-            "samples may be too small to reveal a difference. Evidence of equality needs a "
+            f"Finding no difference in {' or '.join(unclear)} does not show that the networks are "
+            "the same: the samples may be too small to reveal one. Evidence of equality needs a "
             "Bayesian test (`bayes_test`, which is planned)."
         )
     return (*paragraphs, _compared(found))
@@ -102,15 +103,16 @@ def _cannot_answer(found: Findings) -> str:
 
 
 def _headline(found: Findings) -> str:
-    aspects = {"structure": "structure", "global_strength": "global strength"}
-    differing = [words for test, words in aspects.items() if found.rejects(test)]
+    differing = [words for test, words in _ASPECTS.items() if found.rejects(test)]
     scope = "" if found.settings["edges"] == "all" else "Among the chosen edges, "
     if differing:
         finding = f"the networks of {_both(found)} differ in {joined(differing)}."
-    elif len(found.differing):
+    elif len(found.differing) and (found.settings["correction"] != "none" or len(found.edges) == 1):
         finding = f"the networks of {_both(found)} show a local difference, in single edges only."
     else:
         finding = f"there is no clear evidence that the networks of {_both(found)} differ."
+    if not any(network.global_strength for network in found.networks.values()):
+        finding += " Both networks are empty: no edge is strong enough to detect in these samples."
     return scope + finding if scope else finding[0].upper() + finding[1:]
 
 
@@ -129,6 +131,10 @@ def _structure(found: Findings) -> str:
     )
     names = [f"{a} -- {b}" for a, b in zip(differing["node_a"], differing["node_b"], strict=True)]
     which = f": {joined(names, 5)}" if names else ""
+    if correction == "none" and len(found.edges) > 1:
+        which += (
+            f". Uncorrected, chance alone would pass up to {found.settings['alpha']:.0%} of them"
+        )
     return (
         f"Structure: {verdict} (p = {p}; the largest difference is {text.weight(largest)}). Of "
         f"{counted(len(found.edges), 'edge')} tested, {len(names) or 'none'} "
@@ -148,8 +154,13 @@ def _strength(found: Findings) -> str:
             verdict += " than expected"
     else:
         verdict = "Neither network is clearly more strongly connected"
+    title = (
+        "Global strength" if found.settings["edges"] == "all" else "Strength of the chosen edges"
+    )
+    if found.settings["edges"] != "all":
+        verdict += " there"
     sentence = (
-        f"Global strength: {verdict} (p = {text.pvalue(found.pvalue('global_strength'))}). The "
+        f"{title}: {verdict} (p = {text.pvalue(found.pvalue('global_strength'))}). The "
         f"absolute weights sum to {text.weight(first)} in {_name(found, 0)} and "
         f"{text.weight(second)} in {_name(found, 1)}, a difference of "
         f"{text.weight(second - first, '+')}."
@@ -240,6 +251,8 @@ def _on_pvalues(found: Findings) -> Iterator[str]:
             f"Edges absent in both networks: {absent:,} of {len(edges):,}. These have p = 1, as "
             "there is no difference to test; they may still exist but be too weak to detect."
         )
+    if not found.answerable:
+        return  # more draws would not help
     correction, alpha = settings["correction"], settings["alpha"]
     lowest = smallest_reachable(correction, len(edges), found.tally.usable)
     if lowest > alpha:

@@ -17,7 +17,7 @@ from edgewise.resampling.latent import latent_log_odds, normal_scores
 
 _RIDGE = 0.1  # on 0/1 columns; a heavier one leaves true differences in the margins unmatched
 _ROWS_PER_FREE_TERM = 20
-_MOST_LEVELS = 12  # that each get a term of their own
+SHORT_SCALE = 12  # the most levels that each get a term of their own
 _CHUNK = 8192
 
 Term = NDArray[np.float32]
@@ -75,12 +75,9 @@ def _design(values: Floats, smooth: NDArray[np.bool_]) -> tuple[Term, list[int]]
     """Ones and all terms, and how many terms cover: nothing, locations, spreads, everything."""
     by_node = [_terms(column, flag) for column, flag in zip(values.T, smooth, strict=True)]
     by_depth = [
-        term
-        for depth in range(_MOST_LEVELS)
-        for node in by_node
-        for term in node[depth : depth + 1]
+        term for depth in range(SHORT_SCALE) for node in by_node for term in node[depth : depth + 1]
     ]
-    widths = [sum(len(node[:depth]) for node in by_node) for depth in (0, 1, 2, _MOST_LEVELS)]
+    widths = [sum(len(node[:depth]) for node in by_node) for depth in (0, 1, 2, SHORT_SCALE)]
     return np.array([np.ones(len(values), np.float32), *by_depth]).T, widths
 
 
@@ -93,7 +90,7 @@ def _terms(column: Floats, smooth: bool) -> list[Term]:
     if len(levels) <= 2:
         return [codes.astype(np.float32)] * (len(levels) - 1)
     scores = normal_scores(counts)
-    singled_out = levels[1:-2] if len(levels) <= _MOST_LEVELS else levels[[0, -1]]
+    singled_out = levels[1:-2] if len(levels) <= SHORT_SCALE else levels[[0, -1]]
     terms = [scores / 2, scores**2 / 4, *(levels == level for level in singled_out)]
     return [term.astype(np.float32)[codes] for term in terms]
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgewise.estimators.base import Floats, VariableType
 from edgewise.resampling.designs import Labels
-from edgewise.resampling.label_model import label_log_odds
+from edgewise.resampling.label_model import SHORT_SCALE, label_log_odds
+from edgewise.resampling.latent import normal_scores
 
 
 class NullModel(NamedTuple):
@@ -25,34 +27,48 @@ def free_margins(values: Floats, types: Sequence[VariableType], labels: Labels) 
     """Means, spreads and prevalences may differ.
 
     A smooth column is standardised within each group. That would not make two sets of answers on
-    a short scale alike, so with any such column the labels lean instead to keep the margins.
+    a short scale alike, so with any such column the labels lean instead to keep the margins. A
+    long scale with a floor needs both: it is rescaled from that floor, and the labels lean.
     """
-    smooth = np.array(
-        [
-            kind == "continuous" and not _has_floor(values[:, j], labels)
-            for j, kind in enumerate(types)
-        ]
-    )
-    if smooth.any():
-        values = values.copy()
-        for group in np.unique(labels):
-            cells = np.ix_(labels == group, smooth)
-            values[cells] = _standardised(values[cells])
+    values, smooth, changed = values.copy(), np.zeros(len(types), np.bool_), False
+    members = [labels == group for group in np.unique(labels)]
+    for j, kind in enumerate(types):
+        if kind not in ("continuous", "count"):
+            continue
+        column = values[:, j]
+        ends = _crowded_ends(column, members)
+        smooth[j] = kind == "continuous" and not ends
+        if smooth[j] or (len(ends) == 1 and len(np.unique(column)) > SHORT_SCALE):
+            changed = True
+            for rows in members:
+                part = column[rows]
+                column[rows] = _scaled_from(ends[0], part) if ends else _standardised(part)
     log_odds = None if smooth.all() else label_log_odds(values, smooth, labels)
-    return NullModel(values, log_odds, standardised=bool(smooth.any()))
+    return NullModel(values, log_odds, standardised=changed)
 
 
-def _has_floor(column: Floats, labels: Labels) -> bool:
-    """Whether answers pile up at an end, as on a 0-10 rating or below a detection limit."""
-    for end in (column.min(), column.max()):
-        at_end = np.bincount(labels[column == end], minlength=2)
-        if (at_end >= np.maximum(5, 0.1 * np.bincount(labels))).any():
-            return True
-    return False
+def _crowded_ends(column: Floats, members: list[NDArray[np.bool_]]) -> list[float]:
+    """Where answers pile up, as on a 0-10 rating or at a detection limit."""
+    return [
+        float(end)
+        for end in (column.min(), column.max())
+        if any(np.sum(column[rows] == end) >= max(5, 0.1 * rows.sum()) for rows in members)
+    ]
 
 
-def _standardised(columns: Floats) -> Floats:
-    centred = columns - np.median(columns, axis=0)
-    centred /= np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
-    spreads = centred.std(axis=0, ddof=1)
-    return np.asarray((centred - centred.mean(axis=0)) / np.where(spreads > 0, spreads, 1))
+def _scaled_from(end: float, column: Floats) -> Floats:
+    """Distances from a crowded end, in units that do not depend on how many rows sit on it."""
+    distances = np.abs(column - end)
+    levels, counts = np.unique(distances, return_counts=True)
+    off = levels > 0
+    unit = levels[-1] or 1.0
+    if off.sum() > 1:  # the slope of the normal quantile plot
+        scores, weights = normal_scores(counts)[off], np.sqrt(counts[off])
+        unit *= np.polyfit(scores, levels[off] / unit, 1, w=weights)[0]
+    return np.asarray((column - end) / unit)
+
+
+def _standardised(column: Floats) -> Floats:
+    centred = column - np.median(column)
+    centred /= np.abs(centred).max() or 1.0
+    return np.asarray((centred - centred.mean()) / (centred.std(ddof=1) or 1.0))

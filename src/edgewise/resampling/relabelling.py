@@ -90,10 +90,12 @@ class Relabelling:
         for statistic, draws in zip(self.statistics, np.concatenate(tally.values).T, strict=True):
             values = np.append(statistic(self.observed), draws)
             sizes = np.abs(values - statistic.centre(values))
-            counts.append(np.sum(sizes[1:] >= sizes[0] - statistic.rounding(self.accuracy)))
+            rounding = statistic.rounding(self.accuracy)
+            counts.append(np.sum(sizes[1:] >= sizes[0] - rounding))
             # A centre taken from the draws errs by SD / sqrt(draws), which moves the p-value by
-            # that times the density of the draws there.
-            density = 2 * np.mean(np.abs(sizes - sizes[0]) < values.std() / 4)
+            # that times the density of the draws there. Ties move with the observed value.
+            gaps = np.abs(sizes - sizes[0])
+            density = 2 * np.mean((gaps > rounding) & (gaps < values.std() / 4))
             variances.append(statistic.centred * density**2 / len(values))
         return from_counts(np.array(counts), tally.usable, np.array(variances))
 

@@ -1,0 +1,83 @@
+"""Numbers that are valid but are probably not what the user means."""
+
+from collections.abc import Collection, Hashable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgewise.data.roles import MOST_ANSWERS
+from edgewise.errors import InputError, joined, listed
+
+Values = NDArray[np.float64]
+
+_LOW_CODES = [-9999, -999, -998, -99, -98, -97, -88, -77, -66, -9, -8, -7, -1]
+_HIGH_CODES = [8, 9, 55, 66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999]
+
+
+def require_no_stray_codes(
+    nodes: list[Hashable], values: Values, vouched: Collection[Hashable]
+) -> None:
+    """Stop at a usual code for "no answer" that stands apart from a column's real values."""
+    ordinary = np.setdiff1d(values, _LOW_CODES + _HIGH_CODES)
+    # A skewed count can hit 99 by chance, but then other cells come near it too.
+    lonely = [c for c in _HIGH_CODES if not ((ordinary > 0.75 * c) & (ordinary < 1.25 * c)).any()]
+    for node, column in zip(nodes, values.T, strict=True):
+        distinct = np.unique(column[~np.isnan(column)])
+        codes = [] if node in vouched else _stray_codes(distinct, lonely)
+        if codes:
+            rest, shown = distinct[~np.isin(distinct, codes)], ", ".join(map(str, codes))
+            raise InputError(
+                f"Column {str(node)!r} runs from {rest[0]:g} to {rest[-1]:g}, but has {shown} too. "
+                f"If that means no answer, pass `missing_codes=[{shown}]`. If it is a true score, "
+                f"pass `types={{{str(node)!r}: 'continuous'}}`."
+            )
+
+
+def _stray_codes(distinct: Values, lonely: list[int]) -> list[int]:
+    answers = distinct[~np.isin(distinct, _LOW_CODES + _HIGH_CODES)]
+    if len(answers) < 2:
+        return []
+    low, high = answers[0], answers[-1]
+    short_scale = high <= MOST_ANSWERS and (answers == np.round(answers)).all()
+    if low >= 0 and not (low == 0 and -1 in distinct and short_scale):  # -1, 0, 1 is a scale
+        below = [code for code in _LOW_CODES if code < -1 or short_scale]
+    else:
+        below = [code for code in _LOW_CODES if code < low - max(high - low, 5)]
+    above = [
+        code
+        for code in _HIGH_CODES
+        if (code > 1.7 * high and code in lonely) or (short_scale and code > 50)
+    ]
+    return [code for code in below + above if code in distinct]
+
+
+def require_one_coding(nodes: list[Hashable], values: Values, labels: NDArray[np.intp]) -> None:
+    """Stop if most nodes have two answers in each group, but not the same two."""
+    unlike = {}
+    for node, column in zip(nodes, values.T, strict=True):
+        codings = {tuple(np.unique(column[labels == group])) for group in range(labels.max() + 1)}
+        if len(codings) > 1 and all(len(coding) == 2 for coding in codings):
+            unlike[node] = joined([f"{low:g}/{high:g}" for low, high in sorted(codings)])
+    if len(unlike) > len(nodes) / 2:
+        raise InputError(
+            f"The groups code their two answers differently ({next(iter(unlike.values()))}) in "
+            f"{listed(unlike)}. Use one coding for both."
+        )
+
+
+def unlike_scales(nodes: list[Hashable], values: Values) -> list[str]:
+    """A note on columns, such as age, that are probably not items of the same instrument."""
+    low, high = values.min(axis=0), values.max(axis=0)
+    items = (values == np.round(values)).all(axis=0) & (high - low < MOST_ANSWERS)
+    has_items = items.sum() >= max(2, len(nodes) / 4)
+    usual_low, usual_high = (np.median(end[items] if has_items else end) for end in (low, high))
+    span = usual_high - usual_low
+    unlike = (low < usual_low - span) | (high > usual_high + span) | (high - low < span / 4)
+    # Where no scale is the usual one, as with lab values, there is nothing to point at.
+    if not unlike.any() or (unlike.mean() > 1 / 3 and not has_items):
+        return []
+    named = [f"{str(nodes[j])!r} ({low[j]:g} to {high[j]:g})" for j in np.flatnonzero(unlike)]
+    return [
+        f"The nodes include {joined(named)}, on a scale unlike the rest ({usual_low:g} to "
+        f"{usual_high:g}). If that is not meant, leave them out with `exclude=`."
+    ]
