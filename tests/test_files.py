@@ -79,6 +79,7 @@ def test_messages_give_the_row_as_a_spreadsheet_shows_it(tmp_path, table):
         (b"a,b,group\n1,2,3,x\n1,2,x\n1,2,x\n", "Row 2 .* more cells"),
         (b'a,b,group\n1,2,x\n1,"2,x\n1,2,x\n', "quote"),
         (b'a,b,c\n1,2,"x\n1,2,x\n1,2,"x\n1,2,x\n', "quote in row 2"),
+        (b"a;b;group\n" + b"1.250;1,5;x\n980;2;y\n870;3;x\n" * 9, "decimals or thousands"),
         (bytes(range(256)), "not text"),
         (b"a;b;group\n" + b"1,250;1;x\n980;2;y\n870;3;x\n" * 9, "decimals or thousands"),
     ],

@@ -388,3 +388,9 @@ def test_uncorrected_edges_make_no_headline(continuous):
     assert result.tests["pvalue"].min() > 0.2 > result.edges["pvalue"].min()
     assert "no clear evidence" in result.summary[0]
     assert "chance alone" in result.summary[1]
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_function_that_cannot_take_standardised_columns(continuous, refused):
+    positive = continuous.assign(**np.exp(continuous.drop(columns="group")))
+    refused("standardised", positive, estimator=lambda rows: np.cov(np.log(rows).T))

@@ -1,6 +1,6 @@
 """Do the shortcuts along the penalty path select the model that the full path does?
 
-    python validation/shortcuts.py [--datasets 600] [--seed 1]
+    python validation/shortcuts.py [--datasets 630] [--seed 4]
 
 Every data set is fitted three ways: by the full path (every penalty solved to double precision),
 as reported networks are, and as resamples are.
@@ -111,7 +111,7 @@ def compare(family, kind, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=630, help="for each estimator")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=4)
     parser.add_argument("--family", choices=FAMILIES, action="append")
     options = parser.parse_args()
     for family in options.family or FAMILIES:

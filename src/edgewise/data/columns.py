@@ -44,7 +44,7 @@ def read_column(
     values, filled = np.append(numbers, np.nan)[levels.codes], levels.codes >= 0
     if not np.isnan(numbers).any():
         reading = _from_numbers(column, values, groups, missing_codes)
-        return reading._replace(fault=_ambiguous_commas(column, levels) or reading.fault)
+        return reading._replace(fault=_ambiguous_marks(column, levels) or reading.fault)
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         return Reading(np.where(filled, column.cat.codes, np.nan), ordered=True)
     role = role_of_text(column.name, levels)
@@ -100,13 +100,13 @@ def _stray_text(column: Column, stray: NDArray[np.bool_], usual: str) -> str:
     )
 
 
-def _ambiguous_commas(column: Column, levels: Levels) -> str | None:
-    """Commas are decimal, unless they could all be marking thousands."""
-    with_commas = [key for key in levels.keys if "," in key]
-    thousands = all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", key) for key in with_commas)
-    if with_commas and thousands and len(with_commas) < len(levels.keys):
+def _ambiguous_marks(column: Column, levels: Levels) -> str | None:
+    """Commas and points are decimal, unless they could all be marking thousands."""
+    marked = [key for key in levels.keys if "," in key or "." in key]
+    thousands = all(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", key) for key in marked)
+    if marked and thousands and len(marked) < len(levels.keys):
         return (
-            f"In column {str(column.name)!r}, the comma in {with_commas[0]!r} could mark decimals "
+            f"In column {str(column.name)!r}, the mark in {marked[0]!r} could stand for decimals "
             "or thousands. Save the numbers without thousands separators, with a decimal point."
         )
     return None

@@ -8,6 +8,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import pandas as pd
 
@@ -50,7 +51,7 @@ def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.Dat
         )
         header_row, names = _header(head, file)
         first_row = header_row + 1 + _qualtrics_rows(head[header_row:])
-        table = pd.read_csv(
+        table: pd.DataFrame = pd.read_csv(
             io.StringIO(text),
             sep=separator,
             header=None,
@@ -58,9 +59,8 @@ def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.Dat
             names=range(len(names)),
             skip_blank_lines=False,
             skipinitialspace=True,
-            keep_default_na=False,  # "None" and "NA" may be a group's name
-            na_values=[""],
             low_memory=False,
+            **_number_format(head[first_row:], len(names), separator),
         )
     except (csv.Error, pd.errors.ParserError) as error:
         problem = str(error).rpartition("error: ")[2].strip()
@@ -77,6 +77,18 @@ def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.Dat
     table = table.loc[:, ~unused].dropna(how="all")
     table.columns = pd.Index([n or f"Unnamed: {j}" for j, n in enumerate(table.columns)])
     return table
+
+
+def _number_format(rows: list[list[str]], width: int, separator: str) -> dict[str, Any]:
+    """Let pandas parse the usual forms of numbers. The rest stay text, to be read cell by cell."""
+    numeric = {j for row in rows for j, cell in enumerate(row) if re.fullmatch(r"-?[\d.,]+", cell)}
+    cells = (cell for row in rows for cell in row)
+    commas = separator != "," and any(re.fullmatch(r"-?\d+,(\d\d?|\d{4,})", c) for c in cells)
+    return {
+        "decimal": "," if commas else ".",
+        "keep_default_na": False,  # "None" and "NA" may be a group's name
+        "na_values": {j: ["", "NA", " "] if j in numeric else [""] for j in range(width)},
+    }
 
 
 def _qualtrics_rows(head: list[list[str]]) -> int:

@@ -9,8 +9,8 @@ import pandas as pd
 from edgewise import __version__
 from edgewise.data.dataset import Dataset, two_groups
 from edgewise.data.selection import Selection
-from edgewise.errors import require_choice
-from edgewise.estimators.base import Fitter, Floats
+from edgewise.errors import InputError, require_choice
+from edgewise.estimators.base import Fits, Fitter, Floats
 from edgewise.estimators.choose import EstimatorOption
 from edgewise.measures.edges import EdgeIndex
 from edgewise.methods import options
@@ -115,7 +115,7 @@ def permutation_test(
         null = _null_model(dataset, classic)
         if null.standardised:
             fitter = chosen.prepare(null.values, dataset.types)
-            tested = fit_groups(fitter, dataset, runner)
+            tested = _fit_standardised(fitter, dataset, runner)
         test = _relabelling(fitter, dataset, null, family, tested.networks, classic)
         tally = test.run(runner, n_resamples, seed)
 
@@ -178,6 +178,16 @@ def _null_model(dataset: Dataset, classic: bool) -> NullModel:
     if classic:
         return identical_groups(dataset.values)
     return free_margins(dataset.values, dataset.types, dataset.labels)
+
+
+def _fit_standardised(fitter: Fitter, dataset: Dataset, runner: Runner) -> Fits:
+    try:
+        return fit_groups(fitter, dataset, runner)
+    except InputError as error:
+        raise InputError(
+            f"{error} This happened on columns standardised within each group, which the default "
+            "test needs. Transform the data before the test, not in the estimator."
+        ) from error
 
 
 def _relabelling(
