@@ -54,9 +54,7 @@ def main(
 
 @app.command()
 def compare(
-    files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="One CSV file, or one for each group.")
-    ],
+    files: Annotated[list[Path], Argument(help="One CSV file, or one for each group.")],
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="The column with each row's group.")
     ] = None,

@@ -50,17 +50,17 @@ class _Bar(Progress):
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
             progress.TimeRemainingColumn(),
-            "left",
+            "{task.fields[unit]}",
             # Rich's notebook mode needs ipywidgets; notebooks redraw a terminal's line without.
             console=console.Console(stderr=True, force_terminal=True, force_jupyter=False),
             speed_estimate_period=3600,
             transient=True,
             redirect_stdout=False,
         )
-        self.task = self.bar.add_task("Estimating", total=None)
+        self.task = self.bar.add_task("Estimating", total=None, unit="")
 
     def start(self, total: int) -> None:
-        self.bar.reset(self.task, total=total, description=self.activity)
+        self.bar.reset(self.task, total=total, description=self.activity, unit="left")
         self.bar.advance(self.task, 0)  # the first sample of the speed
 
     def advance(self, done: int) -> None:
