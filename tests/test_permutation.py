@@ -254,3 +254,12 @@ def test_names_stay_text_in_a_notebook_and_a_terminal(survey):
     assert "<i>mood</i> -- [bold]:smile:" in str(result)
     assert "&lt;i&gt;mood" in result._repr_html_()
     assert "<i>" not in result._repr_html_()
+
+
+def test_the_stronger_group_is_the_one_that_the_test_found_stronger():
+    rng = np.random.default_rng(0)
+    tight, loose = (rng.normal(size=(300, 4)) + w * rng.normal(size=(300, 1)) for w in (1.5, 0.5))
+    # As given, the loose group's covariances are the larger ones, through its scale alone.
+    result = run({"tight": tight, "loose": 10 * loose}, None, estimator=lambda rows: np.cov(rows.T))
+    assert result.networks["loose"].global_strength > result.networks["tight"].global_strength
+    assert "'tight' is more strongly connected" in result.summary[2]

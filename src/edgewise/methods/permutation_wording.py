@@ -144,11 +144,10 @@ def _structure(found: Findings) -> str:
 
 def _strength(found: Findings) -> str:
     first, second = (found.edges[f"weight_{g}"].abs().sum() for g in found.dataset.groups)
-    statistic = found.test.statistics[1]
-    values = np.append(second - first, np.concatenate(found.tally.values)[:, 1])
-    expected = statistic.centre(values)
+    values = found.test.network_values(found.tally)["global_strength"]
+    expected = found.test.statistics[1].centre(values)
     if found.rejects("global_strength"):
-        stronger = int(second - first > expected)
+        stronger = int(values[0] > expected)
         verdict = f"The network of {_name(found, stronger)} is more strongly connected"
         if stronger != (second > first):
             verdict += " than expected"

@@ -85,10 +85,19 @@ class Relabelling:
         work = 4 * self.observed[0, 0].size + len(self.design.labels)
         return 16 * int(np.clip(20_000 // work, 1, 8)) if self.fitter.compiled else 16
 
+    def network_values(self, tally: Tally) -> dict[str, Floats]:
+        """Each statistic's observed value, followed by its value in every draw."""
+        columns = np.concatenate(tally.values).T
+        return {
+            statistic.name: np.append(statistic(self.observed), draws)
+            for statistic, draws in zip(self.statistics, columns, strict=True)
+        }
+
     def network_pvalues(self, tally: Tally) -> PValues:
         counts, variances = [], []
-        for statistic, draws in zip(self.statistics, np.concatenate(tally.values).T, strict=True):
-            values = np.append(statistic(self.observed), draws)
+        for statistic, values in zip(
+            self.statistics, self.network_values(tally).values(), strict=True
+        ):
             sizes = np.abs(values - statistic.centre(values))
             rounding = statistic.rounding(self.accuracy)
             counts.append(np.sum(sizes[1:] >= sizes[0] - rounding))
