@@ -143,7 +143,6 @@ def permutation_test(
         edges=_edges_table(
             reported.networks, family, dataset, *test.edge_pvalues(tally, correction), alpha
         ),
-        null=null,
         test=test,
         tally=tally,
         scale_matters=not np.allclose(reported.networks, tested.networks, rtol=1e-3, atol=1e-4),

@@ -12,7 +12,6 @@ from edgewise.data.dataset import Dataset
 from edgewise.errors import counted, joined
 from edgewise.methods.cautions import selection_bias, share_decided_by_sum
 from edgewise.resampling.corrections import CORRECTIONS, smallest_reachable
-from edgewise.resampling.nulls import NullModel
 from edgewise.resampling.relabelling import Relabelling, Tally
 from edgewise.results import text
 from edgewise.results.network import Network
@@ -29,7 +28,6 @@ class Findings:
     networks: dict[Hashable, Network]
     tests: pd.DataFrame
     edges: pd.DataFrame
-    null: NullModel
     test: Relabelling
     tally: Tally
     scale_matters: bool  # standardising changed the networks
@@ -42,7 +40,7 @@ class Findings:
     @property
     def overlap(self) -> float:
         """Those rows, as a share of what a plain shuffle would move."""
-        return 1 if self.null.log_odds is None else self.moved / self.test.design.freely_moved()
+        return 1 if self.test.log_odds is None else self.moved / self.test.design.freely_moved()
 
     @property
     def answerable(self) -> bool:
@@ -166,7 +164,7 @@ def _strength(found: Findings) -> str:
     )
     if found.settings["classic"]:
         return sentence
-    causes = "sizes" if found.null.log_odds is None else "sizes and answer frequencies"
+    causes = "sizes" if found.test.log_odds is None else "sizes and answer frequencies"
     return (
         f"{sentence} With equal networks, a difference of {expected:+.3f} is expected from the "
         f"groups' {causes} alone; the test allows for that."

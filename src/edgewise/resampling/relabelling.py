@@ -47,8 +47,7 @@ class Relabelling:
         self.fitter, self.design, self.log_odds = fitter, design, log_odds
         self.differences, self.statistics, self.observed = differences, statistics, observed
         self.accuracy = max(fitter.accuracy, 1e-12 * float(np.abs(observed).max()))
-        # One allowance for all edges keeps the step-down in exact agreement with the maximum.
-        self.thresholds = differences(observed)[0] - self.accuracy / differences.scales.min()
+        self.thresholds = differences(observed)[0] - differences.rounding(self.accuracy)
         self.step_down = StepDown(self.thresholds)
 
     def __call__(self, block: Block, cancel: Cancel) -> Tally:

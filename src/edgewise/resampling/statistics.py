@@ -22,6 +22,10 @@ class EdgeDifferences:
         weights = self.edges.read(networks)
         return np.abs(weights[:, 1] - weights[:, 0]) / self.scales
 
+    def rounding(self, accuracy: float) -> float:
+        """One allowance for all edges keeps the step-down in exact agreement with the maximum."""
+        return accuracy / float(self.scales.min())
+
 
 class NetworkStatistic(ABC):
     """One number for each draw, whose absolute value is tested."""
@@ -54,7 +58,7 @@ class Structure(NetworkStatistic):
         return np.asarray(self.differences(networks).max(axis=1))
 
     def rounding(self, accuracy: float) -> float:
-        return accuracy / float(self.differences.scales.min())
+        return self.differences.rounding(accuracy)
 
 
 @dataclass(frozen=True)
