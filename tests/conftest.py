@@ -1,7 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import run
 from populations import SHARED, gaussian_rows, ising_rows, likert, random_ising, random_precision
+
+import edgewise as ew
+from edgewise.resampling.runner import Runner
 
 
 @pytest.fixture
@@ -14,6 +18,19 @@ def shared():
         return SHARED / name
 
     return find
+
+
+@pytest.fixture
+def refused(monkeypatch):
+    """Checks that a call is refused with a message, and before any relabelling."""
+
+    def check(message, *arguments, **options):
+        with monkeypatch.context() as patch:
+            patch.delattr(Runner, "run_blocks")
+            with pytest.raises(ew.InputError, match=message):
+                run(*arguments, **options)
+
+    return check
 
 
 def two_group_table(rows):

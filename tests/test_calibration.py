@@ -1,13 +1,16 @@
 """Short seeded versions of validation/calibration.py."""
 
+import changes
+import designs
 import numpy as np
 import pytest
 import scenarios
 from calibration import rates
+from populations import observations
 from scipy.stats import binom
 
-from edgewise.resampling.designs import Independent
-from edgewise.resampling.label_model import label_log_odds
+from edgewise.resampling.designs import Plan
+from edgewise.resampling.nulls import free_margins
 
 
 def named(table, text):
@@ -31,7 +34,10 @@ def named(table, text):
 def test_the_default_holds_its_level(text):
     found = rates("level", named(scenarios.EQUAL_NETWORKS, text), 150, seed=9)
     # A test that rejects 5% of the time passes this 999 times in 1,000.
-    assert max(found["Default M"], found["Default S"]) <= binom.ppf(0.999, 150, 0.05) / 150
+    assert (
+        max(found["Overall"], found["Default M"], found["Default S"])
+        <= binom.ppf(0.999, 150, 0.05) / 150
+    )
 
 
 def test_the_classic_test_does_not_with_unequal_floors():
@@ -56,13 +62,41 @@ def test_the_default_finds_what_the_classic_test_misses(text, test):
     assert found[f"Classic {test}"] < 0.2
 
 
+@pytest.mark.parametrize(
+    "key",
+    [
+        ("Three groups of 400, 150 and 400", "ordinal"),
+        ("300 people twice", "ordinal"),
+        ("300 people twice", "binary"),
+        ("Two arms of 400, two waves", "ordinal"),
+        ("40 clusters of about 12 in each group", "continuous"),
+        ("40 clusters of about 12 in each group", "ordinal"),
+        ("Four strata, 450 in each group", "continuous"),
+        ("Two covariates, 450 in each group", "ordinal"),
+        ("Polychoric", "ordinal"),
+        ("Gaps, pairwise", "continuous"),
+    ],
+)
+def test_every_design_holds_its_level_and_has_power(key):
+    level = designs.rates(key, False, 100, seed=9)
+    assert np.nanmax([level[test] for test in designs.TESTS]) <= binom.ppf(0.9995, 100, 0.05) / 100
+    assert designs.rates(key, True, 25, seed=9)["M"] > 0.25
+
+
+def test_overall_finds_many_small_changes_that_the_structure_test_misses():
+    found = changes.rates("Many small changes", 80, seed=9)
+    assert found["Overall"] >= 1.5 * found["M"]
+    assert found["Overall"] > 0.25
+
+
 def test_groups_that_barely_overlap_cannot_answer():
     assert rates("overlap", named(scenarios.SHRINKING_OVERLAP, "2.2"), 5)["Cannot answer"] == 1
 
 
 def test_many_items_and_few_rows_still_leave_the_labels_free():
     rows = np.vstack(scenarios.ratings((60, 60), 25)(np.random.default_rng(0)))
-    assert label_log_odds(rows, np.zeros(25, bool), np.repeat(np.int8([0, 1]), 60)) is None
+    plan = Plan(np.repeat(np.int8([0, 1]), 60), np.zeros(120, int))
+    assert free_margins(observations(rows, ["ordinal"] * 25), plan, "scale").log_odds is None
 
 
 def test_leaning_labels_keep_each_groups_margins():
@@ -71,6 +105,8 @@ def test_leaning_labels_keep_each_groups_margins():
         np.vstack(scenarios.binary((300, 500), lower=0.7)(rng)),
         np.repeat(np.int8([0, 1]), [300, 500]),
     )
-    draws = Independent(labels).draw(rng, 2000, label_log_odds(rows, np.zeros(6, bool), labels))
+    plan = Plan(labels, np.zeros(800, int))
+    null = free_margins(observations(rows, ["binary"] * 6), plan, "scale")
+    draws = plan.design(null.log_odds).draw(rng, 2000)
     assert (draws.sum(axis=1) == 500).all()
     np.testing.assert_allclose(draws.mean(axis=0) @ rows / 500, rows[300:].mean(axis=0), atol=0.003)

@@ -3,8 +3,10 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
+from studies import DESIGNS, Population
 from typer.testing import CliRunner
 
 import edgewise as ew
@@ -98,7 +100,11 @@ def test_out_never_overwrites_an_input(tmp_path, file):
     ("flags", "message"),
     [
         ("--group gruop", "for --group. Did you mean 'group'?"),
-        ("--group q0", "Choose two with --groups."),
+        ("--group q0 --groups 1", "--groups has 1 group"),
+        ("--group group --wave q0", "--wave needs --pair"),
+        ("--group group --cutoff high", "--cutoff takes a number"),
+        ("--group group --measures strenght", "Did you mean 'strength'?"),
+        ("--group group --measures bridge_strength", "without --communities"),
         ("--group group --gamma 0", "--gamma needs --estimator glasso or ising"),
         ("--group group --edges q0", "pairs such as"),
         ("--group group --method magic", "--method must be one of 'permutation'"),
@@ -143,3 +149,61 @@ def test_help_imports_nothing_heavy():
     )
     assert "compare" in shown.stdout
     assert not {"numpy", "pandas", "numba"} & set(shown.stderr.split())
+
+
+@pytest.mark.parametrize(
+    ("design", "flags", "options"),
+    [
+        (
+            "Two arms of 400, two waves",
+            "--pair id --wave wave --waves 1,0 --cutoff 3",
+            {"pair": "id", "wave": "wave", "waves": [1, 0], "cutoff": 3},
+        ),
+        (
+            "Three groups of 400, 150 and 400",
+            "--variables q0,q1,q2 --measures bridge-strength,density --nodes q2 --subsamples 2 "
+            "--communities q0=x,q1=x,q2=y --correction local_fdr",
+            {
+                "variables": ["q0", "q1", "q2"],
+                "measures": ["bridge_strength", "density"],
+                "nodes": "q2",
+                "subsamples": 2,
+                "communities": {"q0": "x", "q1": "x", "q2": "y"},
+                "correction": "local_fdr",
+            },
+        ),
+        (
+            "Two covariates, 450 in each group",
+            "--covariates age --strata sex --correlation polychoric --missing pairwise",
+            {
+                "covariates": "age",
+                "strata": "sex",
+                "estimator": ew.Glasso(correlation="polychoric"),
+                "missing": "pairwise",
+            },
+        ),
+        (
+            "40 clusters of about 12 in each group",
+            "--cluster school --estimator mixed --types q0=nominal --unweighted",
+            {"cluster": "school", "types": {"q0": "nominal"}, "weighted": False},
+        ),
+    ],
+)
+def test_every_design_and_measure_has_its_flags(tmp_path, design, flags, options):
+    table, _ = DESIGNS[design](Population(np.random.default_rng(0), "ordinal", False))
+    table.to_csv(file := tmp_path / "study.csv", index=False)
+    outcome = compare(file, "--group", "group", "--json", "--out", tmp_path, *flags.split())
+    expected = ew.permutation_test(table, "group", rng=1, n_resamples=99, **options)
+    printed = json.loads(outcome.stdout)
+    assert printed["tests"] == expected.tests.to_dict("index")
+    for name, found in expected.tables().items():
+        assert printed[name] == found.to_dict("records")
+        assert (tmp_path / f"{name}.csv").exists() == bool(len(found))
+
+
+def test_out_empties_an_earlier_runs_table_and_keeps_a_users_own(tmp_path, file):
+    (tmp_path / "contrasts.csv").write_text("mine")
+    compare(file, "--group", "group", "--measures", "strength", "--out", tmp_path)
+    compare(file, "--group", "group", "--out", tmp_path)
+    assert pd.read_csv(tmp_path / "nodes.csv").empty
+    assert (tmp_path / "contrasts.csv").read_text() == "mine"

@@ -5,7 +5,7 @@ import numpy as np
 import oracles
 import pytest
 import shortcuts
-from populations import gaussian_rows, ising_rows, random_ising, random_precision
+from populations import gaussian_rows, ising_rows, observations, random_ising, random_precision
 
 import edgewise as ew
 from edgewise.kernels import lanes
@@ -75,7 +75,7 @@ def test_unpenalised_estimators_against_numpy(name, p):
 def test_a_batch_of_counts_equals_repeating_the_rows(request, estimator, data):
     rows = request.getfixturevalue(data).drop(columns="group").to_numpy(float)
     counts = np.random.default_rng(0).poisson(1, (9, 2, len(rows)))
-    fitter = pickle.loads(pickle.dumps(estimator.prepare(rows, [])))
+    fitter = pickle.loads(pickle.dumps(estimator.prepare(observations(rows))))
     fits = fitter.fit(counts.astype(np.float32), NOT_CANCELLED, precise=False)
     for draw, group in np.ndindex(9, 2):
         expected = ew.estimate(np.repeat(rows, counts[draw, group], axis=0), estimator).weights
@@ -89,7 +89,7 @@ def test_nearly_collinear_resamples_keep_their_accuracy():
     rows = rng.normal(size=(100, 1)) + 1e-3 * rng.normal(size=(100, 5))
     fits = (
         ew.PartialCorrelation()
-        .prepare(rows, [])
+        .prepare(observations(rows))
         .fit(np.ones((1, 1, 100)), NOT_CANCELLED, precise=False)
     )
     np.testing.assert_allclose(fits.networks[0, 0, 0], oracles.partial_correlation(rows), atol=1e-6)
@@ -150,9 +150,10 @@ def test_auto_says_what_it_chose(request, data, expected):
     assert network.global_strength == pytest.approx(network.edges["weight"].abs().sum())
 
 
-def test_auto_names_the_columns_of_each_kind(survey):
-    with pytest.raises(ew.InputError, match=r"two answers in 'smoker'.*estimator='glasso'"):
-        ew.estimate(survey.drop(columns="group").assign(smoker=np.arange(400) % 2))
+def test_auto_names_the_columns_that_made_it_choose_mixed(survey):
+    network = ew.estimate(survey.drop(columns="group").assign(smoker=np.arange(400) % 2))
+    assert "mixed graphical model" in network.estimator
+    assert "only two answers in 'smoker'" in network.notes[-1]
 
 
 @pytest.mark.parametrize(

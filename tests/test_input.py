@@ -4,39 +4,17 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from helpers import note, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pandas.testing import assert_frame_equal
 
 import edgewise as ew
-from edgewise.resampling.runner import Runner
-
-
-def run(table, group="group", **options):
-    return ew.permutation_test(table, group, **{"n_resamples": 99, "rng": 1} | options)
-
-
-def note(result, text):
-    (found,) = (note for note in result.notes if text in note)
-    return found
 
 
 def split(table):
     return {name: part.drop(columns="group") for name, part in table.groupby("group")}
-
-
-@pytest.fixture
-def refused(monkeypatch):
-    """Checks that a call is refused with a message, and before any relabelling."""
-
-    def check(message, *arguments, **options):
-        with monkeypatch.context() as patch:
-            patch.delattr(Runner, "run_blocks")
-            with pytest.raises(ew.InputError, match=message):
-                run(*arguments, **options)
-
-    return check
 
 
 def test_an_edge_absent_in_both_groups_is_described_and_never_has_p_zero(survey):
@@ -62,7 +40,8 @@ def test_a_likert_item_with_a_single_other_answer(refused):
         pd.DataFrame(rng.integers(1, 6, (300, 40))).add_prefix("q").assign(group=np.arange(300) % 2)
     )
     table["q7"] = 1 + 2 * (np.arange(300) == 0)
-    refused("no variation in 'q7' in group '1'", table)
+    refused("no variation in 'q7' in group '1'", table, estimator="glasso")
+    assert "'q7'" in note(run(table), "In group '0', no edges were estimated")
     table.loc[1, "q7"] = 2
     assert "'q7' in" in note(run(table), "varied too little")
 
@@ -157,7 +136,8 @@ def test_tiny_groups_are_refused_with_the_minimum(survey, refused):
         ("StartDate", 20260101 + np.arange(400) % 28, "a date"),
         ("remarks", [f"I slept {i} hours" for i in range(400)], "free text"),
         ("remarks", ["too long", "fine"] + [None] * 398, "free text"),
-        ("country", ["NL", "DE", "FR", "UK"] * 100, "text with 4 categories"),
+        ("country", list("ABCDEFGHIJKLMNOP") * 25, "text with 16 categories"),
+        ("site", ["Oslo", "Rome", "Bern", "Graz", "Lyon"] * 80, "each category in one group"),
         ("blank", np.nan, "empty"),
         ("group_code", np.arange(400) % 5 < 2, "the group again"),
     ],
@@ -267,7 +247,7 @@ def test_the_users_table_is_not_changed(survey):
     [
         ({"group": "gruop"}, "Did you mean 'group'"),
         ({"group": None}, "`group=`"),
-        ({"group": "q0"}, "5 groups.*`groups=`"),
+        ({"group": np.arange(400) % 31}, "31 groups.*`groups=`"),
         ({"group": [1, 2]}, "2 labels for 400 rows"),
         ({"groups": ["a", "c"]}, "no group 'c'"),
         ({"groups": ["a", "A"]}, "twice"),

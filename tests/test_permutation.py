@@ -7,6 +7,8 @@ import numpy as np
 import oracles
 import pandas as pd
 import pytest
+import scenarios
+from helpers import run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
@@ -14,11 +16,8 @@ from precision import in_double_precision
 from scipy.stats import false_discovery_control
 
 import edgewise as ew
-from edgewise.resampling.designs import Independent
-
-
-def run(table, group="group", **options):
-    return ew.permutation_test(table, group, **{"n_resamples": 199, "rng": 1} | options)
+from edgewise.resampling.corrections import adjust
+from edgewise.resampling.designs import Shuffle
 
 
 @pytest.fixture
@@ -29,8 +28,8 @@ def different(continuous):
 
 @pytest.mark.parametrize("name", ["correlation", "partial_correlation"])
 def test_classic_against_the_definitions(monkeypatch, different, name):
-    drawn, draw = [], Independent.draw
-    monkeypatch.setattr(Independent, "draw", lambda *a: drawn.append(draw(*a)) or drawn[-1])
+    drawn, draw = [], Shuffle.draw
+    monkeypatch.setattr(Shuffle, "draw", lambda *a: drawn.append(draw(*a)) or drawn[-1])
     result = run(different, estimator=name, classic=True, n_resamples=300)
     rows, labels = (
         different.drop(columns="group").to_numpy(),
@@ -42,7 +41,7 @@ def test_classic_against_the_definitions(monkeypatch, different, name):
     tests, edges, adjusted = oracles.permutation_pvalues(
         rows, labels, relabellings, getattr(oracles, name)
     )
-    np.testing.assert_allclose(result.tests["pvalue"], tests)
+    np.testing.assert_allclose(result.tests["pvalue"][1:], tests)
     # A draw within single precision of the observed value counts as a tie.
     for column, expected in [("pvalue", edges), ("pvalue_adjusted", adjusted)]:
         extra = np.round((result.edges[column] - expected) * 301)
@@ -66,7 +65,7 @@ def test_draws_that_repeat_the_observed_labels_are_ties():
         {1: first, 2: first * [1, -1] + [0.1, 0]}, estimator="correlation", classic=True, rng=1
     )
     # Of the 252 labellings, the observed one and its mirror image are the most extreme.
-    assert result.tests["pvalue"]["structure"] == pytest.approx(2 / 252, abs=0.004)
+    assert result.tests["pvalue"]["structure"] == 2 / 252
 
 
 @pytest.mark.parametrize("data", ["continuous", "survey", "binary"])
@@ -91,6 +90,71 @@ def test_monte_carlo_errors_match_the_spread_between_seeds(continuous):
             np.array([getattr(r, table)[c] for r in results]) for c in (column, f"{column}_mcse")
         )
         assert values.std(axis=0).mean() == pytest.approx(errors.mean(), rel=0.15)
+
+
+@pytest.mark.parametrize("estimator", ["glasso", "partial_correlation"])
+def test_overall_against_its_definition(monkeypatch, continuous, estimator):
+    drawn, draw = [], Shuffle.draw
+    monkeypatch.setattr(Shuffle, "draw", lambda *a: drawn.append(draw(*a)) or drawn[-1])
+    result = run(continuous, estimator=estimator, classic=True)
+    rows, upper = continuous.drop(columns="group").to_numpy(), np.triu_indices(6, 1)
+    q = []
+    for labels in [continuous["group"] == "b", *np.concatenate(drawn)]:
+        shrunk = [
+            np.eye(6) + (1 - (6 / 160) ** 2) * oracles.correlation(rows[labels == g])
+            for g in (0, 1)
+        ]
+        z = [np.arctanh(oracles.from_precision(np.linalg.inv(c))[upper]) for c in shrunk]
+        q.append(np.sum((z[1] - z[0]) ** 2))
+    m, s = (
+        np.append(result.tests["statistic"][name], result.null_distribution[name].abs())
+        for name in ("structure", "global_strength")
+    )
+    ties = [(m, 2e-5), (s, 2e-5 * np.sqrt(15)), (np.sqrt(q), 2e-5)]
+    combined = sum(1 / (x >= x[:, None] - tie).mean(axis=1) for x, tie in ties)
+    assert result.tests["statistic"]["overall"] == pytest.approx(combined[0])
+    assert result.tests["pvalue"]["overall"] == np.mean(combined >= combined[0] - 1e-9)
+    assert result.tests.index.tolist() == ["overall", "structure", "global_strength"]
+
+
+def test_the_headline_is_the_overall_test_and_never_denies_an_edge(different):
+    result = run(different)
+    assert "differ in structure" in result.summary[0]
+    assert f"overall test, p = {result.tests['pvalue']['overall']:.3f}" in result.summary[0]
+    outcomes = [run(pd.concat(data)) for data in one_weak_change()]
+    local = [
+        r
+        for r in outcomes
+        if r.edges["pvalue_adjusted"].min() <= 0.05 < r.tests["pvalue"]["overall"]
+    ]
+    assert local
+    assert all("local difference" in r.summary[0] for r in local)
+
+
+def one_weak_change():
+    for seed in range(40):
+        parts = scenarios.gaussian((120, 120), change=scenarios.cut_strongest)(
+            np.random.default_rng(seed)
+        )
+        yield [pd.DataFrame(rows).assign(group=g) for g, rows in enumerate(parts)]
+
+
+def test_local_fdr_against_the_least_concave_majorant():
+    p = np.sort(np.random.default_rng(0).beta(0.3, 1, 200))
+    x, y, corner, density = np.append(0, p), np.arange(201) / 200, 0, []
+    while corner < 200:
+        slopes = (y[corner + 1 :] - y[corner]) / (x[corner + 1 :] - x[corner])
+        density += [slopes.max()] * (slopes.argmax() + 1)
+        corner += slopes.argmax() + 1
+    expected = (2 * (1 + np.sum(p > 0.5)) / 200 / np.array(density)).clip(p, 1)
+    np.testing.assert_allclose(adjust(p[::-1], "local_fdr"), expected[::-1])
+
+
+def test_local_fdr_finds_a_planted_edge_and_little_under_the_null(different):
+    edges = run(different, correction="local_fdr", n_resamples=1999).edges
+    assert edges.set_index(["node_a", "node_b"])["pvalue_adjusted"]["q0", "q5"] < 0.05
+    nulls = np.random.default_rng(1).random((2000, 45))
+    assert np.mean([adjust(p, "local_fdr").min() <= 0.05 for p in nulls]) < 0.065
 
 
 def test_a_decision_within_monte_carlo_error_of_alpha_is_marked(different):

@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from populations import observations
 
 import edgewise as ew
 from edgewise.resampling.progress import Progress
@@ -44,7 +45,7 @@ def test_ctrl_c_cancels_a_running_kernel(estimator):
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=(400, 600)) + rng.normal(size=(400, 1)) > 0).astype(float)
     ew.estimate(rows[:, :3], estimator)  # compiled before the interrupt
-    fitter, outcome, finished = estimator.prepare(rows, []), [], threading.Event()
+    fitter, outcome, finished = estimator.prepare(observations(rows)), [], threading.Event()
 
     def minutes_of_work(cancel):
         threading.Timer(0.2, _thread.interrupt_main).start()

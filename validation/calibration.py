@@ -8,6 +8,7 @@ Prints the tables of docs/calibration.md.
 import argparse
 import zlib
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from multiprocessing import get_context
 from os import environ
@@ -24,7 +25,7 @@ TABLES = {
     "overlap": scenarios.SHRINKING_OVERLAP,
 }
 FEWER = 500  # data sets for all but the default's false-positive rate
-COLUMNS = ["Default M", "Default S", "Classic M", "Classic S", "Cannot answer"]
+COLUMNS = ["Overall", "Default M", "Default S", "Classic M", "Classic S", "Cannot answer"]
 
 
 def decisions(table, name, seed, index):
@@ -41,13 +42,21 @@ def decisions(table, name, seed, index):
     )
     default, classic = run(), [np.nan, np.nan]
     if index < FEWER:
-        classic = run(classic=True).tests["pvalue"] <= 0.05
+        classic = run(classic=True).tests["pvalue"][1:] <= 0.05
     return [*(default.tests["pvalue"] <= 0.05), *classic, "cannot answer" in default.summary[0]]
 
 
 def rates(table, name, datasets, seed=1, mapper=map):
     outcomes = list(mapper(partial(decisions, table, name, seed), range(datasets)))
     return dict(zip(COLUMNS, np.nanmean(np.array(outcomes, float), axis=0), strict=True))
+
+
+@contextmanager
+def workers():
+    """A `map` that uses every core."""
+    environ["OPENBLAS_NUM_THREADS"] = "1"  # the workers already fill the cores
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        yield partial(pool.map, chunksize=10)
 
 
 def main():
@@ -57,13 +66,12 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", help="run the rows whose name has this text")
     options = parser.parse_args()
-    environ["OPENBLAS_NUM_THREADS"] = "1"  # the workers already fill the cores
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+    with workers() as mapper:
         for table in options.tables:
             print(f"\n| {table} | {' | '.join(COLUMNS)} |\n|{' --- |' * (len(COLUMNS) + 1)}")
             for name in (name for name in TABLES[table] if options.only in name):
                 count = options.datasets if table == "level" else min(options.datasets, FEWER)
-                found = rates(table, name, count, options.seed, partial(pool.map, chunksize=10))
+                found = rates(table, name, count, options.seed, mapper)
                 print(f"| {name} | {' | '.join(f'{r:.3f}' for r in found.values())} |", flush=True)
 
 

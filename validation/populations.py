@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from edgewise.estimators.base import Observations
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 _GROUP_COLUMNS = {"bfi": "gender", "boredom": "language", "depression_anxiety": "wave"}
 
@@ -19,6 +21,12 @@ def shared_table(name):
     table = pd.read_csv(path).drop(columns=["id", "education", "age"], errors="ignore").dropna()
     group = _GROUP_COLUMNS.get(name, "group")
     return table[[group, *table.columns.drop(group)]]
+
+
+def observations(values, types=None, covariates=None):
+    """What an estimator is prepared from."""
+    covariates = np.zeros((len(values), 0)) if covariates is None else covariates
+    return Observations(values, types or ["continuous"] * values.shape[1], covariates)
 
 
 def random_edges(rng, p, density, low, high):

@@ -12,7 +12,14 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from populations import ising_rows, likert, random_ising, random_precision, shared_table
+from populations import (
+    ising_rows,
+    likert,
+    observations,
+    random_ising,
+    random_precision,
+    shared_table,
+)
 
 import edgewise as ew
 from edgewise.kernels.lasso import PathRules
@@ -93,7 +100,7 @@ def compare(family, kind, seed):
     options = {"gamma": rng.choice([0, 0.25, 0.5])} | ({"rule": "or"} if family == "Ising" else {})
 
     def fit(estimator, precise):
-        fitter = estimator(**options).prepare(values, [])
+        fitter = estimator(**options).prepare(observations(values))
         return fitter.fit(weights, np.zeros(1, np.uint8), precise=precise)
 
     truth = fit(full, True)

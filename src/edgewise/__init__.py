@@ -8,7 +8,7 @@ from edgewise.errors import InputError
 if TYPE_CHECKING:
     from edgewise.data.read import read
     from edgewise.estimators.gaussian import Correlation, Glasso, PartialCorrelation
-    from edgewise.estimators.ising import Ising
+    from edgewise.estimators.nodewise import Ising, Mixed
     from edgewise.methods.estimation import estimate
     from edgewise.methods.permutation import permutation_test
     from edgewise.results.network import Network
@@ -21,6 +21,7 @@ __all__ = [
     "Glasso",
     "InputError",
     "Ising",
+    "Mixed",
     "Network",
     "PartialCorrelation",
     "Result",
@@ -33,7 +34,8 @@ __all__ = [
 _MODULES = {
     "Correlation": "estimators.gaussian",
     "Glasso": "estimators.gaussian",
-    "Ising": "estimators.ising",
+    "Ising": "estimators.nodewise",
+    "Mixed": "estimators.nodewise",
     "Network": "results.network",
     "PartialCorrelation": "estimators.gaussian",
     "Result": "results.result",

@@ -24,13 +24,13 @@ def counted(count: SupportsInt, noun: str) -> str:
     return f"{int(count):,} {noun}{'' if int(count) == 1 else 's'}"
 
 
-def suggestion(wanted: Hashable, known: Iterable[Hashable]) -> str:
+def suggestion(wanted: Hashable, known: Iterable[Hashable], most: int = 12) -> str:
     """A sentence that offers the nearest of the `known` names, or else lists them."""
     by_folded = {str(name).casefold(): name for name in known}
     close = get_close_matches(str(wanted).casefold(), by_folded, n=1)
     if close:
         return f"Did you mean {str(by_folded[close[0]])!r}?"
-    return f"The choices are {listed(by_folded.values(), 12)}."
+    return f"The choices are {listed(by_folded.values(), most)}."
 
 
 def require_choice(option: str, value: object, choices: Sequence[str]) -> None:

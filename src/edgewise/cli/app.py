@@ -37,6 +37,10 @@ def _list(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=help, show_default=False)
 
 
+def _column(help: str) -> Any:
+    return _list("COLUMN", help)
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"edgewise {ew.__version__}")
@@ -55,48 +59,87 @@ def main(
 @app.command()
 def compare(
     files: Annotated[list[Path], Argument(help="One CSV file, or one for each group.")],
-    group: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column with each row's group.")
-    ] = None,
+    group: Annotated[str | None, _column("The column with each row's group.")] = None,
     groups: Annotated[
-        list[str] | None, _list("A,B", "The two groups; differences are B minus A.")
+        list[str] | None, _list("A,B", "The groups; differences are B minus A.")
     ] = None,
     variables: Annotated[list[str] | None, _list("A,B,C", "The columns that become nodes.")] = None,
     exclude: Annotated[list[str] | None, _list("A,B,C", "Columns to ignore.")] = None,
     types: Annotated[
-        list[str] | None, _list("A=TYPE,...", "binary, ordinal, count or continuous.")
+        list[str] | None, _list("A=TYPE,...", "binary, ordinal, nominal, count or continuous.")
     ] = None,
+    cutoff: Annotated[
+        list[str] | None, _list("X|A=X,...", "Make nodes binary: 1 from this score up.")
+    ] = None,
+    pair: Annotated[str | None, _column("The id that matches a person's rows.")] = None,
+    wave: Annotated[str | None, _column("With --pair: compare the groups' changes.")] = None,
+    waves: Annotated[list[str] | None, _list("A,B", "The two waves, the earlier first.")] = None,
+    cluster: Annotated[str | None, _column("Relabel these clusters together.")] = None,
+    strata: Annotated[list[str] | None, _list("A,B", "Relabel within these columns.")] = None,
+    covariates: Annotated[list[str] | None, _list("A,B", "Adjust for these columns.")] = None,
     method: Annotated[str, Option(metavar="NAME", help="The test.")] = "permutation",
     estimator: Annotated[
-        str, Option(metavar="NAME", help="auto, glasso, ising, partial_correlation or correlation.")
+        str,
+        Option(
+            metavar="NAME", help="auto, glasso, ising, mixed, partial_correlation or correlation."
+        ),
     ] = "auto",
     gamma: Annotated[
-        float | None, Option(help="EBIC's gamma.  [default: glasso 0.5, ising 0.25]")
+        float | None, Option(help="EBIC's gamma.  [default: glasso 0.5, else 0.25]")
     ] = None,
     rule: Annotated[
-        str | None, Option(metavar="and|or", help="The Ising rule.  [default: and]")
+        str | None, Option(metavar="and|or", help="For ising and mixed.  [default: and]")
     ] = None,
+    correlation: Annotated[
+        str | None,
+        Option(metavar="NAME", help="pearson, spearman, normal_scores or polychoric."),
+    ] = None,
+    weighted: Annotated[
+        bool, Option("--weighted/--unweighted", help="Unweighted, every edge counts as 1.")
+    ] = True,
     classic: Annotated[
         bool, Option("--classic", help="Run the test exactly as published.")
     ] = False,
     edges: Annotated[list[str] | None, _list("A:B,...", "Test only these edges.")] = None,
+    measures: Annotated[
+        list[str] | None,
+        _list(
+            "A,B",
+            "Also test: strength, expected_influence, closeness, betweenness (each also as "
+            "bridge_...), predictability, global_expected_influence, path_length, clustering, "
+            "density, or all.",
+        ),
+    ] = None,
+    nodes: Annotated[list[str] | None, _list("A,B", "Test only these nodes' measures.")] = None,
+    communities: Annotated[
+        list[str] | None, _list("A=NAME,...", "Each node's community, for bridge measures.")
+    ] = None,
     correction: Annotated[
-        str, Option(metavar="NAME", help="max, holm, bonferroni, hochberg, hommel, bh, by or none.")
+        str,
+        Option(
+            metavar="NAME",
+            help="max, holm, bonferroni, hochberg, hommel, bh, by, local_fdr or none.",
+        ),
     ] = "max",
     alpha: Annotated[float, Option(help="The level of the decisions.")] = 0.05,
-    missing: Annotated[str, Option(metavar="RULE", help="What to do with gaps.")] = "listwise",
+    missing: Annotated[
+        str, Option(metavar="RULE", help="listwise, pairwise or impute.")
+    ] = "listwise",
     missing_codes: Annotated[list[str] | None, _list("X,Y", "Values that mean no answer.")] = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or cp1252.")
     ] = None,
     resamples: Annotated[int, Option(metavar="N", help="How many relabellings.")] = 4999,
+    subsamples: Annotated[
+        int, Option(metavar="N", help="Repeat N times with groups of equal size.")
+    ] = 0,
     seed: Annotated[int | None, Option(metavar="N", help="Repeats a run exactly.")] = None,
     jobs: Annotated[int | None, Option(metavar="N", help="Threads.  [default: all cores]")] = None,
     progress: Shown = None,
     as_json: AsJson = False,
     out: Out = None,
 ) -> None:
-    """Compare two groups' networks."""
+    """Compare groups' networks."""
     with _as_command():
         require_choice("method", method, ["permutation"])
         _run(
@@ -109,17 +152,31 @@ def compare(
             variables=flags.items(variables),
             exclude=flags.items(exclude),
             types=dict(flags.pairs(types, "types", "=", "age=continuous")),
-            estimator=flags.estimator_from(estimator, gamma=gamma, rule=rule),
+            cutoff=flags.cutoff_from(cutoff),
+            pair=pair,
+            wave=wave,
+            waves=flags.items(waves),
+            cluster=cluster,
+            strata=flags.items(strata),
+            covariates=flags.items(covariates),
+            estimator=flags.estimator_from(
+                estimator, gamma=gamma, rule=rule, correlation=correlation
+            ),
+            weighted=weighted,
             classic=classic,
             edges="all"
             if edges in (None, ["all"])
             else flags.pairs(edges, "edges", ":", "sleep:worry"),
+            measures=flags.items(measures),
+            nodes=flags.items(nodes),
+            communities=flags.communities_from(communities),
             correction=correction,
             alpha=alpha,
             missing=missing,
             missing_codes=flags.items(missing_codes),
             encoding=encoding,
             n_resamples=resamples,
+            subsamples=subsamples,
             rng=seed,
             n_jobs=jobs,
             progress=progress,

@@ -4,6 +4,7 @@ import ast
 import csv
 import inspect
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,27 @@ def pairs(flag: Sequence[str] | None, name: str, mark: str, example: str) -> lis
     return found
 
 
+def cutoff_from(flag: Sequence[str] | None) -> float | dict[str, float] | None:
+    if flag is None:
+        return None
+    try:
+        if len(flag) == 1 and "=" not in flag[0]:
+            return float(flag[0])
+        return {node: float(cut) for node, cut in pairs(flag, "cutoff", "=", "sleep=2")}
+    except ValueError:
+        given = ",".join(flag)
+        raise InputError(
+            f"--cutoff takes a number, or pairs such as sleep=2; got {given!r}."
+        ) from None
+
+
+def communities_from(flag: Sequence[str] | None) -> dict[str, list[str]] | None:
+    members = defaultdict(list)
+    for node, community in pairs(flag, "communities", "=", "sleep=body"):
+        members[community].append(node)
+    return dict(members) or None
+
+
 def data_from(files: Sequence[Path]) -> Path | dict[str, Path]:
     """One file, or one for each group, named after it."""
     if len(files) == 1:
@@ -51,6 +73,8 @@ def estimator_from(name: str, **options: Any) -> Any:
     name = name.replace("-", "_")
     require_choice("estimator", name, ["auto", *BY_NAME])
     given = {option: value for option, value in options.items() if value is not None}
+    if name == "auto" and "correlation" in given:
+        name = "glasso"  # the only one of its choices that starts from correlations
     for option in given:
         takers = [n for n, kind in BY_NAME.items() if option in inspect.signature(kind).parameters]
         if name not in takers:

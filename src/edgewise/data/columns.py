@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.data.roles import is_named_as_id, is_temporal, role_of_numbers, role_of_text
+from edgewise.data.roles import (
+    MOST_ANSWERS,
+    is_named_as_id,
+    is_temporal,
+    role_of_numbers,
+    role_of_text,
+)
 from edgewise.data.text import Column, Levels, fold, levels_of, number
 from edgewise.errors import listed
 from edgewise.estimators.base import VariableType
@@ -24,8 +30,9 @@ class Reading(NamedTuple):
     values: NDArray[np.float64] | None  # NaN for a gap; None if it cannot be a node
     role: str | None = None  # why it is no node, unless the user names it
     coding: str | None = None  # how words became 0 and 1
-    ordered: bool = False
+    in_words: bool = False  # the values are positions on a scale of words
     fault: str | None = None  # what is wrong with it as a node
+    categories: tuple[str, ...] = ()  # the unordered answers that the values stand for
 
 
 def read_column(
@@ -46,7 +53,7 @@ def read_column(
         reading = _from_numbers(column, values, groups, missing_codes)
         return reading._replace(fault=_ambiguous_marks(column, levels) or reading.fault)
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        return Reading(np.where(filled, column.cat.codes, np.nan), ordered=True)
+        return Reading(np.where(filled, column.cat.codes, np.nan), in_words=True)
     role = role_of_text(column.name, levels)
     mostly_numbers = np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2
     if mostly_numbers and not is_named_as_id(column.name, len(levels.keys)):
@@ -77,7 +84,9 @@ def _from_words(column: Column, levels: Levels, role: str | None) -> Reading:
         stray = (levels.codes >= 0) & ~np.isin(levels.codes, answers[:2])
         return Reading(None, fault=_stray_text(column, stray, "two answers"))
     if len(keys) > 2:
-        return Reading(None, role or f"text with {len(keys)} categories")
+        many = f"text with {len(keys)} categories" if len(keys) > MOST_ANSWERS else None
+        values = np.append(np.argsort(np.argsort(keys)), np.nan)[levels.codes]
+        return Reading(values, role or many, categories=tuple(sorted(keys)))
     # One word throughout is an item that nobody varied on only if the word is such an answer.
     if len(keys) == 1:
         if not answers:
@@ -112,9 +121,17 @@ def _ambiguous_marks(column: Column, levels: Levels) -> str | None:
     return None
 
 
-def infer_type(values: NDArray[np.float64], ordered: bool) -> VariableType:
-    distinct = np.unique(values)
+def fixed_in_groups(values: NDArray[np.float64], labels: NDArray[np.intp]) -> bool:
+    """Whether a column has one value in each group."""
+    parts = [values[~np.isnan(values) & (labels == group)] for group in range(labels.max() + 1)]
+    return all(len(part) and (part == part[0]).all() for part in parts)
+
+
+def infer_type(values: NDArray[np.float64], ordered: bool, nominal: bool) -> VariableType:
+    distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) <= 2:
         return "binary"
+    if nominal:
+        return "nominal"
     short_scale = len(distinct) <= 7 and (distinct == np.round(distinct)).all()
     return "ordinal" if ordered or short_scale else "continuous"

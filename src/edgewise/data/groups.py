@@ -1,6 +1,7 @@
 """Which group each row is in."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,10 @@ from numpy.typing import NDArray
 from edgewise.data.text import Column, fold, levels_of, number
 from edgewise.errors import InputError, counted, listed, suggestion
 
+_FIRST_WAVE = re.compile(
+    r"pre(?![a-su-z]).*|before.*|base ?line.*|start|begin.*|intake|first|vor.*"
+)
+
 
 class Grouping(NamedTuple):
     names: list[Hashable]
@@ -18,32 +23,52 @@ class Grouping(NamedTuple):
 
 
 def find_groups(
-    column: Column, wanted: Sequence[Hashable] | None, missing_codes: Sequence[object]
+    column: Column,
+    wanted: Sequence[Hashable] | None,
+    missing_codes: Sequence[object],
+    noun: str = "group",
 ) -> Grouping:
     levels = levels_of(column, missing_codes, keep=wanted or ())
     names = [_name(spellings[0]) for spellings in levels.spellings]
     if wanted is None:
         order = _natural_order(column, levels.keys)
     else:
-        order = [_position(name, levels.keys, names) for name in wanted]
+        order = [_position(name, levels.keys, names, noun) for name in wanted]
         if len(set(order)) < len(order):
-            raise InputError(f"`groups=` names one group twice: {listed(wanted)}.")
+            raise InputError(f"`{noun}s=` names one {noun} twice: {listed(wanted)}.")
     position = np.full(len(names) + 1, -1)
     position[order] = np.arange(len(order))
     labels = position[levels.codes]
 
     notes = [
-        f"{listed(levels.spellings[level])} were read as one group, {names[level]!r}."
+        f"{listed(levels.spellings[level])} were read as one {noun}, {names[level]!r}."
         for level in order
         if len(set(map(str, levels.spellings[level]))) > 1 and isinstance(names[level], str)
     ]
     if unlabelled := np.count_nonzero(levels.codes < 0):
         marks = [mark for mark in column[levels.codes < 0].dropna().unique() if str(mark).strip()]
         how = f" (taking {listed(marks)} as a gap)" if marks else ""
-        notes.append(f"Left out {counted(unlabelled, 'row')} without a group{how}.")
+        notes.append(f"Left out {counted(unlabelled, 'row')} without a {noun}{how}.")
     if others := np.count_nonzero(labels < 0) - unlabelled:
-        notes.append(f"Left out {counted(others, 'row')} in other groups.")
+        notes.append(f"Left out {counted(others, 'row')} in other {noun}s.")
     return Grouping([names[level] for level in order], labels, notes)
+
+
+def find_waves(
+    column: Column, wanted: Iterable[Hashable] | None, missing_codes: Sequence[object]
+) -> Grouping:
+    """The two waves, in the order of time: 'pre' sorts after 'post', but comes first."""
+    waves = find_groups(column, None if wanted is None else list(wanted), missing_codes, "wave")
+    if len(waves.names) != 2:
+        source = "`waves=`" if wanted else repr(str(column.name))
+        raise InputError(
+            f"A change is between two waves, and {source} has {counted(len(waves.names), 'wave')} "
+            f"({listed(waves.names)}). Choose two with `waves=`."
+        )
+    early = [bool(_FIRST_WAVE.fullmatch(fold(name))) for name in waves.names]
+    if wanted is None and early == [False, True]:
+        return find_groups(column, waves.names[::-1], missing_codes, "wave")
+    return waves
 
 
 def _name(written: Any) -> Hashable:
@@ -66,7 +91,7 @@ def _natural_order(column: Column, keys: list[str]) -> list[int]:
     return sorted(range(len(keys)), key=ranks.__getitem__)
 
 
-def _position(name: Hashable, keys: list[str], names: list[Hashable]) -> int:
+def _position(name: Hashable, keys: list[str], names: list[Hashable], noun: str) -> int:
     if fold(name) not in keys:
-        raise InputError(f"There is no group {str(name)!r}. {suggestion(name, names)}")
+        raise InputError(f"There is no {noun} {str(name)!r}. {suggestion(name, names)}")
     return keys.index(fold(name))

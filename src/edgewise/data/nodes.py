@@ -1,14 +1,14 @@
 """Which columns become nodes."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.data.columns import Reading, read_column
+from edgewise.data.columns import Reading, fixed_in_groups, read_column
 from edgewise.data.roles import is_named_as_id, require_independent_rows
 from edgewise.data.selection import Selection, as_list
 from edgewise.data.tables import find_columns
@@ -16,6 +16,7 @@ from edgewise.errors import InputError, joined, listed, require_choice
 from edgewise.estimators.base import VariableType
 
 MOST_NODES = 1000
+MOST_CATEGORIES = 20
 
 
 def declared_types(types: Mapping[Any, Any], table: pd.DataFrame) -> dict[Hashable, VariableType]:
@@ -31,8 +32,12 @@ def choose_nodes(
     labels: NDArray[np.intp],
     selection: Selection,
     declared: Mapping[Hashable, VariableType],
+    design_ids: Sequence[NDArray[np.intp]],
 ) -> tuple[dict[Hashable, Reading], list[str]]:
-    """The nodes, in the data's column order, and notes on how columns were read."""
+    """The nodes, in the data's column order, and notes on how columns were read.
+
+    Rows that share a value in one of the `design_ids` are known not to be independent.
+    """
     named = None
     if (wanted := selection.named()) is not None:
         named = set(find_columns(wanted, table.columns, "variables"))
@@ -41,16 +46,19 @@ def choose_nodes(
     for level, name in enumerate(table.index.names):
         if name is not None and is_named_as_id(name, len(table)):
             ids = table.index.get_level_values(level).to_series()
-            require_independent_rows(ids, labels, "drop that index")
+            require_independent_rows(ids, labels, design_ids, "drop that index")
     nodes, left_out, codings = {}, [], defaultdict(list)
     for name, column in table.items():
         reading = read_column(column, labels, as_list(selection.missing_codes))
         insisted = name in declared or name in (named or ())
         if reading.role == "an id" and not insisted:
-            require_independent_rows(column, labels, f"say so with `exclude=[{str(name)!r}]`")
+            remedy = f"say so with `exclude=[{str(name)!r}]`"
+            require_independent_rows(column, labels, design_ids, remedy)
         if named is not None and name not in named:
             continue
         role = reading.role or _repeats_group(reading, labels)
+        if reading.categories and not selection.categories:
+            role = role or f"text with {len(reading.categories)} categories"
         if role and not insisted:
             left_out.append(f"{str(name)!r} ({role})")
             continue
@@ -67,7 +75,7 @@ def choose_nodes(
         )
     _require_few_nodes(len(nodes), "nodes")
     notes += [f"Read {listed(names)} as binary: {how}." for how, names in codings.items() if how]
-    return nodes, notes
+    return nodes, notes + (_on_categories(nodes, declared) if selection.categories else [])
 
 
 def _require_few_nodes(count: int, what: str) -> None:
@@ -79,25 +87,53 @@ def _require_few_nodes(count: int, what: str) -> None:
 
 
 def _repeats_group(reading: Reading, labels: NDArray[np.intp]) -> str | None:
+    """A column that says no more than the group does, or whose categories give it away."""
     if reading.values is None or not labels.any():
         return None
-    known = ~np.isnan(reading.values)
-    parts = [reading.values[known & (labels == group)] for group in range(labels.max() + 1)]
-    fixed = all(len(part) and (part == part[0]).all() for part in parts)
-    return "the group again" if fixed and len({part[0] for part in parts}) > 1 else None
+    values = reading.values
+    if fixed_in_groups(values, labels) and np.nanmin(values) < np.nanmax(values):
+        return "the group again"
+    if reading.categories:
+        pairings = np.unique((values * (labels.max() + 1) + labels)[~np.isnan(values)])
+        return "each category in one group" if len(pairings) == len(reading.categories) else None
+    return None
 
 
 def _require_usable(name: str, reading: Reading, declared: VariableType | None) -> None:
     if reading.fault:
         raise InputError(reading.fault)
-    if reading.values is None:
+    if reading.values is None or len(reading.categories) > MOST_CATEGORIES:
         raise InputError(
             f"Column {name!r} is {reading.role}, so it cannot be a node. Recode it as numbers, or "
             "leave it out."
         )
-    answers = len(np.unique(reading.values[~np.isnan(reading.values)])) if declared else 0
-    if declared in ("binary", "nominal") and answers > 2:
-        raise InputError(
-            f"Column {name!r} is declared {declared} and has {answers} different values. Recode it "
-            "to two, declare it ordinal, or leave it out."
+    answers = np.unique(reading.values[~np.isnan(reading.values)]) if declared else np.zeros(0)
+    problem = None
+    if reading.categories and declared not in (None, "nominal"):
+        problem = "holds words without a known order. Recode them as numbers"
+    elif declared == "binary" and len(answers) > 2:
+        problem = (
+            f"has {len(answers)} different values. Split it with `cutoff=`, declare it ordinal"
         )
+    elif declared == "nominal" and len(answers) > MOST_CATEGORIES:
+        problem = f"has {len(answers)} categories; the limit is {MOST_CATEGORIES}. Merge some"
+    elif declared == "count" and (odd := answers[(answers < 0) | (answers % 1 != 0)]).size:
+        problem = f"holds {odd[0]:g}. Correct that, declare it continuous"
+    if problem:
+        raise InputError(f"Column {name!r} is declared {declared} and {problem}, or leave it out.")
+
+
+def _on_categories(nodes: dict[Hashable, Reading], declared: Collection[Hashable]) -> list[str]:
+    """A note on text read as nominal. Columns with the same words are more likely a scale."""
+    guessed = {n: set(r.categories) for n, r in nodes.items() if r.categories and n not in declared}
+    for words in guessed.values():
+        alike = [name for name, others in guessed.items() if len(words & others) > 2]
+        if len(alike) > 2:
+            raise InputError(
+                f"{listed(alike, 4)} share answers in words ({listed(sorted(words), 4)}), as the "
+                "items of a rating scale do, but their order is not known. Recode them as numbers "
+                "or, if they have no order, declare them nominal in `types=`."
+            )
+    named = [f"{str(name)!r} ({len(words)} categories)" for name, words in guessed.items()]
+    remedy = "If they have an order, recode them as numbers; to leave them out, use `exclude=`."
+    return [f"Read {joined(named)} as nominal. {remedy}"] if named else []

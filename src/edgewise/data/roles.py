@@ -1,7 +1,7 @@
 """Recognising columns that are not measurements: ids, dates and free text."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -81,12 +81,18 @@ def is_temporal(column: Column) -> bool:
     return column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype)
 
 
-def require_independent_rows(column: Column, groups: NDArray[np.intp], remedy: str) -> None:
-    """Stop if the id in `column` shows that rows belong to the same people."""
+def require_independent_rows(
+    column: Column, groups: NDArray[np.intp], design_ids: Sequence[NDArray[np.intp]], remedy: str
+) -> None:
+    """Stop if the id in `column` ties rows together that none of the `design_ids` do."""
     levels = levels_of(column)
     known = levels.codes >= 0
     if not known.any():
         return
+    for ids in design_ids:
+        both = np.unique(levels.codes[known] * (ids.max() + 2) + ids[known] + 1)
+        if len(both) < 1.1 * len(levels.keys):  # two people may share a name
+            return
     counts = np.zeros((len(levels.keys), groups.max() + 1), np.intp)
     np.add.at(counts, (levels.codes[known], groups[known]), 1)
     name, rows_per_id = str(column.name), counts[counts > 0].mean()
@@ -99,12 +105,12 @@ def require_independent_rows(column: Column, groups: NDArray[np.intp], remedy: s
         raise InputError(
             f"The id {name!r} has the same values in more than one group ({examples}), so these "
             "look like the same people measured again. That needs a paired test, "
-            f"`pair={name!r}`, which is planned. If they are different people, {remedy}."
+            f"`pair={name!r}`. If they are different people, {remedy}."
         )
     nested = groups.any() and not len(shared) and len(counts) > MOST_ANSWERS
     if repeated and (people or nested):
         raise InputError(
             f"Each {name!r} has {rows_per_id:.1f} rows on average, and treating those as "
-            "independent would give false findings. Keep one row for each. If the rows are "
-            f"independent, {remedy}."
+            f"independent would give false findings. Use `cluster={name!r}` or, for two waves, "
+            f"`pair={name!r}` with `wave=`. If the rows are independent, {remedy}."
         )

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from edgewise.errors import require_choice
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -13,8 +15,12 @@ class Selection:
     missing: str = "listwise"
     missing_codes: Iterable[object] | float | None = None
     encoding: str | None = None
+    cutoff: float | Mapping[Any, float] | None = None
+    #: Whether unordered text becomes a node without being named, as the estimator can use it.
+    categories: bool = False
 
     def __post_init__(self) -> None:
+        require_choice("missing", self.missing, ["listwise", "pairwise", "impute"])
         # These are read more than once, which would empty an iterator.
         for option in ("variables", "exclude", "missing_codes"):
             if getattr(self, option) is not None:
@@ -33,6 +39,9 @@ class Selection:
             "missing": self.missing,
             "missing_codes": as_list(self.missing_codes),
             "encoding": self.encoding,
+            "cutoff": {str(node): cut for node, cut in self.cutoff.items()}
+            if isinstance(self.cutoff, Mapping)
+            else self.cutoff,
         }
 
 

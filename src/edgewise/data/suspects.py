@@ -55,7 +55,8 @@ def require_one_coding(nodes: list[Hashable], values: Values, labels: NDArray[np
     """Stop if most nodes have two answers in each group, but not the same two."""
     unlike = {}
     for node, column in zip(nodes, values.T, strict=True):
-        codings = {tuple(np.unique(column[labels == group])) for group in range(labels.max() + 1)}
+        parts = [column[(labels == group) & ~np.isnan(column)] for group in range(labels.max() + 1)]
+        codings = {tuple(np.unique(part)) for part in parts}
         if len(codings) > 1 and all(len(coding) == 2 for coding in codings):
             unlike[node] = joined([f"{low:g}/{high:g}" for low, high in sorted(codings)])
     if len(unlike) > len(nodes) / 2:
@@ -67,8 +68,10 @@ def require_one_coding(nodes: list[Hashable], values: Values, labels: NDArray[np
 
 def unlike_scales(nodes: list[Hashable], values: Values) -> list[str]:
     """A note on columns, such as age, that are probably not items of the same instrument."""
-    low, high = values.min(axis=0), values.max(axis=0)
-    items = (values == np.round(values)).all(axis=0) & (high - low < MOST_ANSWERS)
+    if not nodes:
+        return []
+    low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    items = ~(np.abs(values - np.round(values)) > 0).any(axis=0) & (high - low < MOST_ANSWERS)
     has_items = items.sum() >= max(2, len(nodes) / 4)
     usual_low, usual_high = (np.median(end[items] if has_items else end) for end in (low, high))
     span = usual_high - usual_low

@@ -92,12 +92,24 @@ def find_columns(
     return found
 
 
+def _with_roles(table: pd.DataFrame, roles: Sequence[Hashable]) -> pd.DataFrame:
+    levels = [name for name in table.index.names if name in roles and name not in table.columns]
+    return table.assign(**{str(name): table.index.get_level_values(str(name)) for name in levels})
+
+
 def stack(
-    data: Any, needed: Sequence[Hashable] | None, exclude: Sequence[Hashable], encoding: str | None
+    data: Any,
+    needed: Sequence[Hashable] | None,
+    exclude: Sequence[Hashable],
+    encoding: str | None,
+    roles: Sequence[Hashable],
 ) -> Stacked:
-    """One table without the `exclude`d columns. Several are aligned by column name."""
+    """One table without the `exclude`d columns. Several are aligned by column name.
+
+    Each must have the columns with `roles` in the design, perhaps as its index.
+    """
     parts = data if isinstance(data, Mapping) else {None: data}
-    tables = {key: as_table(part, encoding) for key, part in parts.items()}
+    tables = {key: _with_roles(as_table(part, encoding), roles) for key, part in parts.items()}
     if not tables:
         raise InputError("`data` is an empty mapping.")
     everywhere = dict.fromkeys(name for table in tables.values() for name in table.columns)
@@ -108,6 +120,7 @@ def stack(
 
     kept = [name for name in everywhere if name not in dropped]
     required = kept if needed is None else find_columns(needed, kept, "variables")
+    required = [*required, *(n for n in kept if fold(n) in map(fold, roles) and n not in required)]
     gaps = [
         f"{str(key)!r} lacks {listed(absent)}"
         for key, table in tables.items()

@@ -1,21 +1,12 @@
 """Fitting many samples side by side in vector lanes."""
 
 from abc import abstractmethod
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgewise.estimators.base import Cancel, Fits, Fitter, Floats
-from edgewise.kernels.lanes import LaneArray, lane_count
-
-
-class LaneFits(NamedTuple):
-    """As `Fits`, with one leading axis. It may run on into padding."""
-
-    networks: Floats
-    failed: NDArray[np.bool_]
-    isolated: NDArray[np.bool_]
+from edgewise.estimators.correlations import fisher_z, invert
+from edgewise.kernels.lanes import LaneArray, in_lanes
 
 
 class BatchedFitter(Fitter):
@@ -24,8 +15,8 @@ class BatchedFitter(Fitter):
     compiled = True
 
     @abstractmethod
-    def fit_lanes(self, weights: LaneArray, cancel: Cancel) -> LaneFits:
-        """Fit `weights` (batch, row) in their own precision."""
+    def fit_lanes(self, weights: LaneArray, cancel: Cancel) -> Fits:
+        """Fit `weights` (batch, row) in their own precision, with samples as the leading axis."""
 
     def fit(self, weights: Floats, cancel: Cancel, *, precise: bool) -> Fits:
         draws, groups, rows = weights.shape
@@ -37,19 +28,14 @@ class BatchedFitter(Fitter):
             repeated = self._fit_samples(samples[hard], np.float64, cancel)
             for whole, part in zip(fits, repeated, strict=True):
                 whole[hard] = part
-        parts = (fits.networks[:, None], fits.failed, fits.isolated)
-        return Fits._make(p.reshape(groups, draws, *p.shape[1:]).swapaxes(0, 1) for p in parts)
+        return Fits._make(p.reshape(groups, draws, *p.shape[1:]).swapaxes(0, 1) for p in fits)
 
-    def _fit_samples(self, samples: Floats, dtype: type, cancel: Cancel) -> LaneFits:
-        count, rows = samples.shape
-        width = lane_count(dtype)
-        if count % width:
-            samples = np.pad(samples, ((0, -count % width), (0, 0)), mode="edge")
-        weights = LaneArray(dtype, len(samples) // width, rows)
-        weights.values[...] = samples.reshape(-1, width, rows).swapaxes(1, 2)
-        return LaneFits._make(part[:count] for part in self.fit_lanes(weights, cancel))
+    def _fit_samples(self, samples: Floats, dtype: type, cancel: Cancel) -> Fits:
+        fits = self.fit_lanes(in_lanes(samples, dtype), cancel)
+        return Fits._make(part[: len(samples)] for part in fits)
 
-
-def by_sample(array: LaneArray) -> NDArray[Any]:
-    """Merge the batch and lane axes into one leading axis."""
-    return np.moveaxis(array.values, -1, 1).reshape(-1, *array.values.shape[1:-1])
+    def unpenalised(self, fits: Fits, ridge: float, cancel: Cancel) -> Floats:
+        draws, groups, p, _ = fits.correlations.shape
+        shrunk = fits.correlations.reshape(-1, p, p) * (1 - ridge)
+        shrunk[:, np.arange(p), np.arange(p)] = 1
+        return fisher_z(invert(shrunk, cancel)[0]).reshape(draws, groups, 1, p, p)

@@ -1,29 +1,25 @@
 """From the `estimator` option to an estimator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from edgewise.errors import InputError, listed, require_choice
-from edgewise.estimators.base import Estimator, Floats, VariableType
+from edgewise.errors import require_choice
+from edgewise.estimators.base import Estimator, Floats, Observations
 from edgewise.estimators.function import Function
 from edgewise.estimators.gaussian import Correlation, Glasso, PartialCorrelation
-from edgewise.estimators.ising import Ising
+from edgewise.estimators.nodewise import Ising, Mixed
 
 EstimatorOption: TypeAlias = str | Estimator | Callable[[Floats], Any]
 
 BY_NAME: dict[str, Callable[[], Estimator]] = {
-    kind.name: kind for kind in (Glasso, Ising, PartialCorrelation, Correlation)
+    kind.name: kind for kind in (Glasso, Ising, Mixed, PartialCorrelation, Correlation)
 }
 
 
-def choose_estimator(
-    option: EstimatorOption,
-    samples: dict[str, Floats],
-    names: Sequence[str],
-    types: Sequence[VariableType],
-) -> Estimator:
+def named_estimator(option: EstimatorOption) -> Estimator | None:
+    """The estimator that `option` asks for, or None if it leaves that to the data."""
     if isinstance(option, Estimator):
         return option
     if isinstance(option, type) and issubclass(option, Estimator):
@@ -31,20 +27,16 @@ def choose_estimator(
     if callable(option):
         return Function(option)
     require_choice("estimator", option, ["auto", *BY_NAME])
-    if option != "auto":
-        return BY_NAME[option]()
+    return None if option == "auto" else BY_NAME[option]()
 
+
+def takes_categories(estimator: Estimator | None) -> bool:
+    return estimator is None or isinstance(estimator, Mixed)
+
+
+def suited_estimator(data: Observations) -> Estimator:
     # A constant column says nothing about the kind of data.
-    values = np.concatenate(list(samples.values()))
-    varies = (values != values[0]).any(axis=0)
-    kinds = {name: kind for name, kind, v in zip(names, types, varies, strict=True) if v}
-    binary = [name for name, kind in kinds.items() if kind == "binary"]
-    others = [name for name, kind in kinds.items() if kind != "binary"]
-    if binary and others:
-        Glasso().check(samples, names)  # do not advise what would be refused in turn
-        raise InputError(
-            f"The nodes are of two kinds: two answers in {listed(binary)}, and more in "
-            f"{listed(others)}. Leave one kind out with `exclude=`, or treat all of them as "
-            "scores with `estimator='glasso'`."
-        )
-    return Ising() if binary else Glasso()
+    varies = np.fmin.reduce(data.values, axis=0) < np.fmax.reduce(data.values, axis=0)
+    if not data.of_type("binary", "nominal")[varies].any():
+        return Glasso()
+    return Ising() if data.of_type("binary")[varies].all() else Mixed()

@@ -7,30 +7,54 @@ from typing import Any
 import numpy as np
 
 from edgewise.errors import InputError
-from edgewise.estimators.base import Cancel, Estimator, Fits, Fitter, Floats, VariableType
+from edgewise.estimators import requirements
+from edgewise.estimators.base import (
+    Cancel,
+    Estimator,
+    Fits,
+    Fitter,
+    Floats,
+    Indifference,
+    Observations,
+    pooled,
+    residuals,
+)
+from edgewise.estimators.correlations import Correlator
+from edgewise.kernels.lanes import in_lanes
 
 
 class FunctionFitter(Fitter):
     compiled = False
+    accuracy = 0.0
 
-    def __init__(self, values: Floats, estimator: "Function") -> None:
-        self.values, self.estimator = values, estimator
-        self.accuracy = 0.0
+    def __init__(self, data: Observations, estimator: "Function") -> None:
+        self.data, self.estimator, self.correlator = data, estimator, Correlator(data)
+        self.column_nodes = np.arange(data.values.shape[1])
 
     def fit(self, weights: Floats, cancel: Cancel, *, precise: bool) -> Fits:
-        shape, p = weights.shape[:2], self.values.shape[1]
+        shape, (n, p) = weights.shape[:2], self.data.values.shape
         networks, failed = np.zeros((*shape, 1, p, p)), np.zeros(shape, np.bool_)
         for sample in np.ndindex(shape):
             if cancel[0]:
                 break
-            rows = np.repeat(self.values, weights[sample].astype(np.intp), axis=0)
+            rows, _, covariates, _ = self.data.rows(
+                np.arange(n).repeat(weights[sample].astype(int))
+            )
             try:
-                networks[sample] = self.estimator.network(rows)
+                networks[sample] = self.estimator.network(
+                    residuals(rows, covariates) if covariates.size else rows
+                )
             except InputError:
                 if precise:
                     raise
                 failed[sample] = True
-        return Fits(networks, failed, np.zeros((*shape, p), np.bool_))
+        found = self.correlator(in_lanes(weights.reshape(-1, n), np.float64), cancel)
+        correlations = found.matrices[: failed.size].reshape(*shape, p, p)
+        isolated, repaired = np.zeros((*shape, p), np.bool_), np.zeros(shape, np.bool_)
+        return Fits(networks, correlations, failed, isolated, repaired)
+
+    def unpenalised(self, fits: Fits, ridge: float, cancel: Cancel) -> Floats:
+        return fits.networks
 
 
 @dataclass(frozen=True)
@@ -50,11 +74,28 @@ class Function(Estimator):
     def settings(self) -> dict[str, Any]:
         return {"name": self.name, "function": self.label}
 
-    def check(self, samples: dict[str, Floats], names: Sequence[str]) -> None:
-        """Nothing is known until the function is called, which `network` checks."""
+    @property
+    def indifference(self) -> Indifference:
+        return "covariates"
 
-    def prepare(self, values: Floats, types: Sequence[VariableType]) -> FunctionFitter:
-        return FunctionFitter(values, self)
+    def check(self, samples: dict[str, Observations], names: Sequence[str]) -> None:
+        """Little is known until the function is called, which `network` checks."""
+        data = pooled(samples)
+        if data.has_gaps and data.missing == "impute":
+            raise InputError(
+                "`missing='impute'` estimates correlations, not rows for a function. With "
+                "`missing='pairwise'` your function gets the gaps as NaN."
+            )
+        if data.covariates.size and (data.has_gaps or data.of_type("binary", "nominal").any()):
+            raise InputError(
+                "With `covariates=` your function gets residuals, which need complete rows of "
+                "scores. Use a built-in estimator for binary or nominal nodes, or for gaps."
+            )
+        for where, sample in samples.items():
+            requirements.require_shared_rows(sample.values, names, where)
+
+    def prepare(self, data: Observations) -> FunctionFitter:
+        return FunctionFitter(data, self)
 
     def network(self, rows: Floats) -> Floats:
         p = rows.shape[1]

@@ -3,80 +3,95 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewise.errors import InputError, listed, require_choice
-from edgewise.estimators.base import Cancel, Estimator, Floats, VariableType, require_gamma
-from edgewise.estimators.batched import BatchedFitter, LaneFits, by_sample
-from edgewise.kernels.correlation import (
-    moment_space,
-    padded_width,
-    partial_correlations,
-    weighted_correlations,
+from edgewise.errors import InputError, require_choice
+from edgewise.estimators import requirements
+from edgewise.estimators.base import (
+    Cancel,
+    Estimator,
+    Fits,
+    Floats,
+    Indifference,
+    Observations,
+    pooled,
+    require_gamma,
 )
+from edgewise.estimators.batched import BatchedFitter
+from edgewise.estimators.correlations import KINDS, Correlated, Correlator, fisher_z, invert
 from edgewise.kernels.graphical import glasso_networks, glasso_space
-from edgewise.kernels.lanes import LaneArray
+from edgewise.kernels.lanes import LaneArray, by_sample, in_lanes
 from edgewise.kernels.lasso import PathRules
-
-_SINGULAR = 1e-10
+from edgewise.kernels.polychoric import MOST_LEVELS
 
 
 class CorrelationFitter(BatchedFitter):
     accuracy = 2e-5
 
-    def __init__(self, values: Floats, estimator: "_FromCorrelations") -> None:
-        # The median keeps a rare item's usual answer at exactly zero, and ignores outliers.
-        centred = values - np.median(values, axis=0)
-        centred /= np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)
-        self.p = values.shape[1]
-        columns = np.pad(centred, ((0, 0), (0, padded_width(self.p) - self.p)), constant_values=1)
-        self.columns = {np.dtype(t): np.ascontiguousarray(columns, t) for t in ("f4", "f8")}
-        self.estimator = estimator
+    def __init__(self, data: Observations, estimator: "_FromCorrelations") -> None:
+        self.estimator, self.partial = estimator, not isinstance(estimator, Correlation)
+        self.correlator = Correlator(data, estimator.kind, definite=self.partial)
+        self.column_nodes = np.arange(data.values.shape[1])
 
-    def fit_lanes(self, weights: LaneArray, cancel: Cancel) -> LaneFits:
-        dtype, batches = weights.values.dtype, len(weights.values)
-        columns, p = self.columns[dtype], self.p
-        correlations = LaneArray(dtype, batches, p, p)
-        constant, sizes = LaneArray(dtype, batches, p), LaneArray(dtype, batches)
-        space = moment_space(dtype, p)
-        weighted_correlations(columns, weights, correlations, constant, sizes, space, cancel)
-        networks, failed = self.estimator.from_correlations(correlations, sizes, cancel)
-        return LaneFits(networks, failed, by_sample(constant) > 0)
+    def fit_lanes(self, weights: LaneArray, cancel: Cancel) -> Fits:
+        found = self.correlator(weights, cancel)
+        networks, failed = self.estimator.from_correlations(found, cancel)
+        failed |= found.failed
+        return Fits(networks[:, None], found.matrices, failed, found.constant, found.repaired)
+
+    def unpenalised(self, fits: Fits, ridge: float, cancel: Cancel) -> Floats:
+        return super().unpenalised(fits, ridge, cancel) if self.partial else fisher_z(fits.networks)
 
 
 @dataclass(frozen=True)
 class _FromCorrelations(Estimator):
     def __post_init__(self) -> None:
-        require_choice("correlation", self.settings()["correlation"], ["pearson"])
+        require_choice("correlation", self.kind, list(KINDS))
 
-    def prepare(self, values: Floats, types: Sequence[VariableType]) -> CorrelationFitter:
-        return CorrelationFitter(values, self)
+    @property
+    def kind(self) -> str:
+        kind: str = self.settings()["correlation"]
+        return kind
+
+    @property
+    def indifference(self) -> Indifference:
+        if self.kind in ("spearman", "normal_scores"):
+            return "spacing"
+        return "covariates" if self.kind == "pearson" else "scale"
+
+    def _correlations(self) -> str:
+        return "correlations" if self.kind == "pearson" else f"{KINDS[self.kind]} correlations"
+
+    def prepare(self, data: Observations) -> CorrelationFitter:
+        return CorrelationFitter(data, self)
 
     @abstractmethod
     def from_correlations(
-        self, correlations: LaneArray, sizes: LaneArray, cancel: Cancel
+        self, found: Correlated, cancel: Cancel
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """The networks (sample, node, node), and which of them failed."""
 
-    def check(self, samples: dict[str, Floats], names: Sequence[str]) -> None:
-        for where, rows in samples.items():
-            constant = list(compress(names, (rows == rows[0]).all(axis=0)))
-            if constant:
-                raise InputError(
-                    f"There is no variation in {listed(constant)} in {where}, "
-                    "so its edges cannot be estimated. Leave it out with `exclude=`."
-                )
+    def check(self, samples: dict[str, Observations], names: Sequence[str]) -> None:
+        everyone = pooled(samples)
+        requirements.require_no_categories(everyone, names, "a correlation")
+        if self.kind == "polychoric":
+            _require_polychoric(everyone, names)
+        for where, data in samples.items():
+            requirements.require_variation(data.values, names, where)
+            requirements.require_shared_rows(data.values, names, where)
+            if data.missing == "impute" and data.has_gaps:
+                requirements.require_spare_rows(data, "Imputations", where, "`missing='pairwise'`")
 
 
 @dataclass(frozen=True)
 class Glasso(_FromCorrelations):
     """Partial correlations by the graphical lasso, with the penalty chosen by EBIC.
 
-    A larger `gamma` gives a sparser network. Matches R's `qgraph::EBICglasso`.
+    A larger `gamma` gives a sparser network. `correlation` is "pearson", "spearman",
+    "normal_scores" or "polychoric". Matches R's `qgraph::EBICglasso`.
     """
 
     gamma: float = 0.5
@@ -88,25 +103,25 @@ class Glasso(_FromCorrelations):
         require_gamma(self.gamma)
 
     def describe(self) -> str:
-        return f"partial correlations by the graphical lasso (EBIC, gamma {self.gamma:g})"
+        return f"partial {self._correlations()} by the graphical lasso (EBIC, gamma {self.gamma:g})"
 
-    def check(self, samples: dict[str, Floats], names: Sequence[str]) -> None:
+    def check(self, samples: dict[str, Observations], names: Sequence[str]) -> None:
         super().check(samples, names)
-        pooled = np.concatenate(list(samples.values()))
-        if len(pooled) > len(names):
-            _require_independent(pooled, names, "the data")
+        requirements.require_independent(pooled(samples).values, names, "the data")
 
     def path_rules(self, dtype: np.dtype[Any]) -> PathRules:
         tolerance = 1e-8 if dtype == np.float64 else 3e-5
         return PathRules(float(self.gamma), tolerance, roughness=0.0, slack=2.0)
 
     def from_correlations(
-        self, correlations: LaneArray, sizes: LaneArray, cancel: Cancel
+        self, found: Correlated, cancel: Cancel
     ) -> tuple[Floats, NDArray[np.bool_]]:
-        dtype, (batches, p, *_) = correlations.values.dtype, correlations.values.shape
+        dtype, p = found.matrices.dtype, found.matrices.shape[1]
+        matrices, sizes = in_lanes(found.matrices, dtype), in_lanes(found.sizes, dtype)
+        batches = len(sizes.values)
         networks, failed = LaneArray(dtype, batches, p, p), LaneArray(dtype, batches)
         rules, space = self.path_rules(dtype), glasso_space(dtype, p)
-        glasso_networks(correlations, sizes, rules, networks, failed, space, cancel)
+        glasso_networks(matrices, sizes, rules, networks, failed, space, cancel)
         return by_sample(networks), by_sample(failed) > 0
 
 
@@ -116,30 +131,25 @@ class PartialCorrelation(_FromCorrelations):
 
     correlation: str = "pearson"
     name = "partial_correlation"
+    sparse = False
 
     def describe(self) -> str:
-        return "partial correlations"
+        return f"partial {self._correlations()}"
 
-    def check(self, samples: dict[str, Floats], names: Sequence[str]) -> None:
+    def check(self, samples: dict[str, Observations], names: Sequence[str]) -> None:
         super().check(samples, names)
-        for where, rows in samples.items():
-            if len(rows) < len(names) + 2:
-                raise InputError(
-                    f"Partial correlations of {len(names)} nodes need at least {len(names) + 2} "
-                    f"rows, and there are {len(rows)} in {where}. Use `estimator='glasso'`, or "
-                    "fewer nodes."
-                )
-            _require_independent(rows, names, where)
+        for where, data in samples.items():
+            remedy = "`estimator='glasso'`"
+            requirements.require_spare_rows(data, "Partial correlations", where, remedy)
+            requirements.require_independent(data.values, names, where)
 
     def from_correlations(
-        self, correlations: LaneArray, sizes: LaneArray, cancel: Cancel
+        self, found: Correlated, cancel: Cancel
     ) -> tuple[Floats, NDArray[np.bool_]]:
-        dtype, (batches, p, *_) = correlations.values.dtype, correlations.values.shape
-        networks, inflation = LaneArray(dtype, batches, p, p), LaneArray(dtype, batches)
-        partial_correlations(correlations, networks, inflation, LaneArray(dtype, p, p), cancel)
+        networks, inflation = invert(found.matrices, cancel)
         # Inversion multiplies rounding errors by the variance inflation.
-        most = 1 / _SINGULAR if dtype == np.float64 else 50.0
-        return by_sample(networks), ~(by_sample(inflation) < most)
+        most = 1 / requirements.SINGULAR if networks.dtype == np.float64 else 50.0
+        return networks, ~(inflation < most)
 
 
 @dataclass(frozen=True)
@@ -148,32 +158,36 @@ class Correlation(_FromCorrelations):
 
     correlation: str = "pearson"
     name = "correlation"
+    sparse = False
 
     def describe(self) -> str:
-        return "correlations"
+        return self._correlations()
 
     def from_correlations(
-        self, correlations: LaneArray, sizes: LaneArray, cancel: Cancel
+        self, found: Correlated, cancel: Cancel
     ) -> tuple[Floats, NDArray[np.bool_]]:
-        networks = by_sample(correlations)
+        networks = found.matrices.copy()
         diagonal = np.arange(networks.shape[1])
         networks[:, diagonal, diagonal] = 0
         return networks, np.zeros(len(networks), np.bool_)
 
 
-def _require_independent(rows: Floats, names: Sequence[str], where: str) -> None:
-    scaled = rows / np.abs(rows).max(axis=0)
-    eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(scaled, rowvar=False))
-    # A total may be rounded. Chance alone shrinks the least eigenvalue as p nears n.
-    if eigenvalues[0] < max(_SINGULAR, 5e-4 * (1 - np.sqrt(len(names) / len(rows))) ** 2):
-        loadings = np.abs(eigenvectors[:, 0])
-        involved = [
-            names[j]
-            for j in np.argsort(-loadings, kind="stable")
-            if loadings[j] > 0.02 * loadings.max()
-        ]
+def _require_polychoric(data: Observations, names: Sequence[str]) -> None:
+    ordinal = np.flatnonzero(data.of_type("binary", "ordinal"))
+    if not ordinal.size:
         raise InputError(
-            f"One of {listed(involved)} follows from the others in {where}, as a copy or a "
-            "total score does, so partial correlations have no meaning. Leave it out with "
-            "`exclude=`."
+            "Polychoric correlations are for ordinal nodes, and these are all continuous. Declare "
+            "ratings with more than 7 levels as ordinal in `types=`, or use another correlation."
+        )
+    for j in ordinal.tolist():
+        column = data.values[:, j]
+        if (levels := len(np.unique(column[~np.isnan(column)]))) > MOST_LEVELS:
+            raise InputError(
+                f"{names[j]!r} has {levels} levels, and the limit for polychoric correlations is "
+                f"{MOST_LEVELS}. Declare it with `types={{{names[j]!r}: 'continuous'}}`."
+            )
+    if data.missing == "impute" and data.has_gaps:
+        raise InputError(
+            "`missing='impute'` assumes normal scores, and polychoric correlations are estimated "
+            "pair by pair. Use `missing='pairwise'`."
         )

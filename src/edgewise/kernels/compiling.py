@@ -16,10 +16,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def step(function: Function) -> Function:
+def step(function: Function, **options: Any) -> Function:
     """Compile a part of a kernel. Leaving out its Python wrapper shortens the first run."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, njit(error_model="numpy", **options)(function))
+
+
+def summing_step(function: Function) -> Function:
+    """As `step`, for plain arrays. Sums may be reordered, which lets them use vectors."""
+    return step(function, fastmath={"reassoc", "contract"})
 
 
 class _Announcer(event.Listener):

@@ -59,6 +59,21 @@ class LaneArray:
         def __setitem__(self, index: int | tuple[int, int], value: Lanes) -> None: ...
 
 
+def in_lanes(samples: NDArray[Any], dtype: DTypeLike) -> LaneArray:
+    """Split a leading axis of samples into batch and lane. The last sample fills spare lanes."""
+    width, shape = lane_count(dtype), samples.shape[1:]
+    if spare := -len(samples) % width:
+        samples = np.concatenate([samples, samples[-1:].repeat(spare, axis=0)])
+    array = LaneArray(dtype, len(samples) // width, *shape)
+    array.values[...] = np.moveaxis(samples.reshape(-1, width, *shape), 1, -1)
+    return array
+
+
+def by_sample(array: LaneArray) -> NDArray[Any]:
+    """Merge the batch and lane axes into one leading axis."""
+    return np.moveaxis(array.values, -1, 1).reshape(-1, *array.values.shape[1:-1])
+
+
 class _LanesType(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
@@ -167,6 +182,18 @@ def _type_len(_context: Any) -> Any:
 @lower_builtin(len, _LaneArrayType)
 def _len(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     return builder.extract_value(arguments[0], 1)
+
+
+@intrinsic
+def section(_typing: Any, vector: Any, start: Any, length: Any) -> Any:
+    """`vector[start : start + length]`, as a view."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, _ = _locate(context, builder, signature, arguments)
+        size = context.cast(builder, arguments[2], length, types.intp)
+        return cgutils.pack_array(builder, [builder.ptrtoint(pointer, cgutils.intp_t), size])
+
+    return vector(vector, start, length), lower
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:

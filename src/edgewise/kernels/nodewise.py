@@ -1,265 +1,152 @@
-"""Each node's penalty path on the other nodes, keeping the model with the lowest EBIC.
-
-A path is walked roughly, with a lower bound on each model's EBIC. The models that could be the
-best are then solved in full.
-"""
+"""Every node's regression on the others in each sample: who takes part, and the empty model."""
 
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from edgewise.kernels.compiling import kernel, step
-from edgewise.kernels.lanes import LaneArray, Lanes, Mask, any_lane, filled, log, where
-from edgewise.kernels.lasso import PATH_LENGTH, PathRules, can_still_win, extrapolate
-from edgewise.kernels.linear import copy, fill
-from edgewise.kernels.logistic import (
-    Job,
-    Regression,
-    evaluate,
-    evaluated_deviance,
-    newton_step,
-    regression_space,
-    renew_hessian,
-    shorten_step,
-    solve_logistic,
-)
+from edgewise.kernels.lanes import LaneArray, Lanes, Mask, epsilon, filled, log, section, where
+from edgewise.kernels.lasso import PathRules
+from edgewise.kernels.linear import fill
+from edgewise.kernels.losses import GAUSSIAN, POISSON, Job, Regression
+from edgewise.kernels.path import PathSpace, path_space, select_model
 from edgewise.kernels.patterns import Patterns, column_sums
+from edgewise.kernels.regression import solve_regression
 
-# The last penalty as a share of the first. The short path is for fewer rows than predictors.
-_LONG_END, _SHORT_END = 1e-4, 1e-2
-_LONG_RATIO = math.pow(_LONG_END, 1 / (PATH_LENGTH - 1))
-_SHORT_RATIO = math.pow(_SHORT_END, 1 / (PATH_LENGTH - 1))
-# Counts often tie exactly. A slope that rounding then lets in must not be charged for.
-_DUST = 3e-6
+# Keeps a covariate's slope finite where it separates the answers, at the cost of a thousandth of
+# a row's worth of evidence.
+_LEASH = 1e-3
+
+
+class Columns(NamedTuple):
+    """The design matrix. A node's columns are adjacent, and the covariates come last."""
+
+    patterns: Patterns
+    nodes: NDArray[np.intp]  # (column,): whose it is; -1 for a covariate
+    losses: NDArray[np.intp]
+    origins: NDArray[np.float64]  # the value as given is `origin + unit * column`
+    units: NDArray[np.float64]
 
 
 class NodewiseSpace(NamedTuple):
-    fit: Regression
-    path: LaneArray  # (step, p + 1): the rough coefficients
-    twins: LaneArray  # (p, p): 1 where two columns agree in every row, or in none
-    penalties: LaneArray  # (step,)
-    bounds: LaneArray  # (step,): the lowest that each model's EBIC can be
-    ones: LaneArray  # (p + 1,): how many rows have a 1 in each column, then how many rows
-    earlier_coefficients: LaneArray
-    earlier_gradient: LaneArray
-    saved_gradient: LaneArray
+    path: PathSpace
+    twins: LaneArray  # 1 where two 0/1 columns agree in every row, or in none
+    totals: LaneArray  # each column's sum, then the number of rows
 
 
-def nodewise_space(dtype: DTypeLike, patterns: Patterns) -> NodewiseSpace:
-    width = len(patterns.bits) + 1
-    shapes = [(PATH_LENGTH, width), (width, width), *[(PATH_LENGTH,)] * 2, *[(width,)] * 4]
-    arrays = (LaneArray(dtype, *shape) for shape in shapes)
-    return NodewiseSpace(regression_space(dtype, patterns), *arrays)
-
-
-@step
-def _start_path(job: Job, space: NodewiseSpace) -> Lanes:
-    """Fit the empty model, and return the smallest penalty that gives it."""
-    fit, ones, p = space.fit, space.ones, len(space.fit.spreads)
-    fill(fit.coefficients, 0.0)
-    fit.coefficients[p] = log(max(ones[job.node], 1.0) / max(ones[p] - ones[job.node], 1.0))
-    evaluate(job, fit)
-    renew_hessian(job.patterns, fit)
-    copy(space.earlier_coefficients, fit.coefficients)
-    copy(space.earlier_gradient, fit.gradient)
-    penalty = filled(ones, 0.0)
-    for j in range(p):
-        penalty = max(penalty, abs(fit.gradient[j]) / fit.spreads[j])
-    return penalty
-
-
-@step
-def _count_slopes(fit: Regression, doubt: Lanes) -> Lanes:
-    """How many slopes are more than `doubt` standard errors from zero."""
-    size = filled(doubt, 0.0)
-    for j in range(len(fit.spreads)):
-        size += where(
-            abs(fit.coefficients[j]) > max(doubt * fit.standard_errors[j], _DUST), 1.0, 0.0
-        )
-    return size
-
-
-@step
-def _guess_next(job: Job, penalty: Lanes, ratio: Lanes, live: Mask, space: NodewiseSpace) -> None:
-    """Extrapolating the gradient too lets the local model foresee slopes that enter or leave."""
-    fit = space.fit
-    extrapolate(fit.coefficients, space.earlier_coefficients, where(live, ratio, 0.0))
-    extrapolate(fit.gradient, space.earlier_gradient, where(live, ratio, 0.0))
-    _, longest, _ = newton_step(job, penalty, live, False, fit)
-    shorten_step(min(1 / longest, 1.0), fit)
-
-
-@step
-def _deviance_floor(
-    job: Job, last_penalty: Lanes, live: Mask, empty: Lanes, index: int, space: NodewiseSpace
-) -> Lanes:
-    """A little under the deviance at the path's end. Afterwards the fit is back at `index`."""
-    fit = space.fit
-    copy(space.saved_gradient, fit.gradient)
-    lowest, _, unsolved = solve_logistic(job, last_penalty, live, filled(empty, 0.2), False, fit)
-    # On the way to separation the deviance has plateaus, which an old Hessian takes for the end.
-    shaky = live & ~unsolved & (lowest < 0.6 * empty)
-    if any_lane(shaky):
-        lowest, _, lost = solve_logistic(job, last_penalty, shaky, filled(empty, 0.02), True, fit)
-        unsolved = unsolved | lost
-    copy(fit.coefficients, space.path[index])
-    if any_lane(shaky | unsolved):  # the Hessian there is nothing like the one here
-        evaluate(job, fit)
-        renew_hessian(job.patterns, fit)
-    copy(fit.gradient, space.saved_gradient)
-    return where(unsolved, 0.0, max(lowest - 1, 0.0))
-
-
-@step
-def _walk_path(
-    job: Job, charge: Lanes, predictors: Lanes, live: Mask, space: NodewiseSpace
-) -> tuple[int, Lanes, Mask]:
-    """Fill the rough path; return its length, the empty model's EBIC and the failed lanes."""
-    fit, p, rules = space.fit, len(space.fit.spreads), job.rules
-    short, few_rows = space.ones[p] < predictors, space.ones[p] < 2 * predictors + 20
-    penalty, ratio = _start_path(job, space), where(short, _SHORT_RATIO, _LONG_RATIO)
-    last_penalty = penalty * where(short, _SHORT_END, _LONG_END)
-    empty = best = deviance = deviance_at_renewal = evaluated_deviance(fit)
-    live, failed = live & (penalty > 1e-3), penalty < 0
-    floor, has_floor, delicate = filled(empty, 0.0), False, few_rows
-    for index in range(PATH_LENGTH - 1):
-        if not any_lane(live):
-            return index, empty, failed
-        penalty *= ratio
-        _guess_next(job, penalty, ratio, live, space)
-        steepness = penalty / math.sqrt(fit.means[p])  # the penalty on one standard error
-        enough = max(where(delicate, 0.0, rules.roughness * steepness), rules.tolerance)
-        # Curvature falls with the deviance. A Hessian that overstates it hides how rough a fit is.
-        renew = any_lane(live & (deviance < 0.8 * deviance_at_renewal))
-        deviance_at_renewal, before = deviance if renew else deviance_at_renewal, deviance
-        deviance, move, unsolved = solve_logistic(job, penalty, live, enough, renew, fit)
-        failed, live = failed | unsolved, live & ~unsolved
-
-        doubt = 2 * move + rules.tolerance
-        size = _count_slopes(fit, doubt)
-        error = 2 * doubt * steepness * (1 + size)
-        best = min(deviance + charge * _count_slopes(fit, filled(doubt, 0.0)), best)
-        space.bounds[index] = where(live, deviance - error + charge * size, math.inf)
-        space.penalties[index] = penalty
-        copy(space.path[index], fit.coefficients)
-
-        if index >= 3:  # glmnet's two reasons to end a path, from its fifth model on
-            gain = before - deviance + where(delicate, 0.0, error)
-            live = live & (gain >= 1e-5 * empty) & (deviance >= 1e-3 * empty)
-        # Near that end, and near separation, a rough deviance will not do.
-        delicate = few_rows | (before - deviance < 3e-5 * empty) | (deviance < 0.3 * empty)
-
-        # The floor takes a full Hessian, so wait until it could end the path.
-        hopeful = live & can_still_win(deviance, size, charge, best, filled(size, rules.slack))
-        if not has_floor and any_lane(live) and not any_lane(hopeful):
-            floor, has_floor = _deviance_floor(job, last_penalty, live, empty, index, space), True
-        # Once the answers can be separated, slopes leave the model in numbers.
-        slack = rules.slack * where(floor < 0.2 * empty, 3.0, 1.0)
-        live = live & can_still_win(floor, size, charge, best, slack)
-    return PATH_LENGTH - 1, empty, failed
-
-
-@step
-def _load_candidate(length: int, best: Lanes, space: NodewiseSpace) -> tuple[Lanes, Mask]:
-    """Take each lane's most promising model off the path; return its penalty, and which had one."""
-    lowest, position = best, filled(best, -1.0)
-    for index in range(length):
-        position = where(space.bounds[index] < lowest, index, position)
-        lowest = min(space.bounds[index], lowest)
-    penalty, coefficients = filled(best, 1.0), space.fit.coefficients
-    for index in range(length):
-        here = position == index
-        if any_lane(here):
-            space.bounds[index] = where(here, math.inf, space.bounds[index])
-            penalty = where(here, space.penalties[index], penalty)
-            for j in range(len(coefficients)):
-                coefficients[j] = where(here, space.path[index, j], coefficients[j])
-    return penalty, position >= 0
-
-
-@step
-def _select_model(
-    job: Job, predictors: Lanes, live: Mask, chosen: LaneArray, space: NodewiseSpace
-) -> Mask:
-    """Fill the slopes `chosen`, which start at zero; return the lanes where the solver failed."""
-    fit, n = space.fit, space.ones[len(chosen)]
-    charge = log(n) + 2 * job.rules.gamma * log(max(predictors, 1.0))
-    length, best, failed = _walk_path(job, charge, predictors, live, space)
-    enough = filled(n, job.rules.tolerance)
-    for tried in range(length):
-        penalty, live = _load_candidate(length, best, space)
-        if not any_lane(live):
-            break
-        # The Hessian is from the path's end, which near separation is nothing like this point.
-        renew = tried == 0 and any_lane(live & (fit.means[len(chosen)] < 0.1 * n))
-        deviance, _, unsolved = solve_logistic(job, penalty, live, enough, renew, fit)
-        ebic = deviance + charge * _count_slopes(fit, filled(n, 0.0))
-        failed, better = failed | unsolved, live & (ebic < best)
-        best = where(better, ebic, best)
-        for j in range(len(chosen)):
-            slope = where(abs(fit.coefficients[j]) > _DUST, fit.coefficients[j], 0.0)
-            chosen[j] = where(better, slope, chosen[j])
-    return failed
+def nodewise_space(dtype: DTypeLike, columns: Columns, outputs: int) -> NodewiseSpace:
+    bits, width = len(columns.patterns.bits), len(columns.nodes) + 1
+    path = path_space(dtype, columns.patterns, outputs)
+    return NodewiseSpace(path, LaneArray(dtype, bits, bits), LaneArray(dtype, width))
 
 
 @step
 def _tabulate(
-    patterns: Patterns, weights: LaneArray, too_rare: LaneArray, space: NodewiseSpace
-) -> Lanes:
-    """Count patterns and answers, and find twins; return how many nodes are not too rare."""
-    fit, ones, p = space.fit, space.ones, len(too_rare)
+    patterns: Patterns, weights: LaneArray, spreads: LaneArray, space: NodewiseSpace
+) -> None:
+    """Count patterns, take cross products and find twins. A column too rare has no spread."""
+    fit, totals, p = space.path.fit, space.totals, len(spreads)
     fill(fit.counts, 0.0)
     for row in range(len(weights)):
         fit.counts[patterns.of_row[row]] += weights[row]
-    column_sums(patterns, fit.counts, p, fit.table, ones)
-    usable = filled(ones, 0.0)
+    column_sums(patterns, fit.counts, p, fit.table, fit.scratch, totals)
+    n = totals[p]
+    fit.moments[p, p] = n
     for j in range(p):
-        too_rare[j] = where(min(ones[j], ones[p] - ones[j]) < 2, 1.0, 0.0)
-        usable += 1 - too_rare[j]
-        column_sums(patterns, fit.counts, j, fit.table, fit.sums)
-        for k in range(j):
-            differing = ones[j] + ones[k] - 2 * fit.sums[k]
-            space.twins[j, k] = where((differing == 0) | (differing == ones[p]), 1.0, 0.0)
+        column_sums(patterns, fit.counts, j, fit.table, fit.scratch, fit.sums)
+        for k in range(p):
+            fit.moments[j, k] = fit.sums[k] - totals[j] * totals[k] / n
+        varies = fit.moments[j, j] > 100 * epsilon(n) * fit.sums[j]
+        if j < len(patterns.bits):
+            varies = min(totals[j], n - totals[j]) >= 2
+            for k in range(j):
+                differing = totals[j] + totals[k] - 2 * fit.sums[k]
+                space.twins[j, k] = where((differing == 0) | (differing == n), 1.0, 0.0)
+        spreads[j] = where(varies, math.sqrt(fit.moments[j, j] / n), 0.0)
+
+
+@step
+def _choose_predictors(
+    columns: Columns, node: int, spreads: LaneArray, space: NodewiseSpace
+) -> Lanes:
+    """Set the first output's penalties, and return how many predictors count in the EBIC."""
+    fit, usable = space.path.fit, filled(spreads, 0.0)
+    for j in range(len(spreads)):
+        covariate, own = columns.nodes[j] < 0, columns.nodes[j] == node
+        barred = where(spreads[j] > 0, int(own), 1.0)
+        usable += (1 - barred) * int(not covariate)
+        # The lasso may split a slope between twins in any way. Give it all to the first.
+        for k in range(j if j < len(space.twins) else 0):
+            barred += space.twins[j, k] * int(columns.nodes[k] != node)
+        fit.spreads[j] = where(barred > 0, math.inf, spreads[j] * int(not covariate))
+        fit.leashes[j] = spreads[j] * (_LEASH * covariate)
     return usable
 
 
 @step
-def _choose_predictors(node: int, too_rare: LaneArray, space: NodewiseSpace) -> None:
-    """The lasso may split a slope between twins in any way. Give it all to the first."""
-    ones, p = space.ones, len(too_rare)
-    for j in range(p):
-        barred = too_rare[j] + int(j == node)
-        for k in range(j):
-            barred += space.twins[j, k] * int(k != node)
-        spread = math.sqrt(ones[j] * (ones[p] - ones[j])) / ones[p]
-        space.fit.spreads[j] = where(barred > 0, math.inf, spread)
+def _set_intercepts(job: Job, spreads: LaneArray, totals: LaneArray, fit: Regression) -> Mask:
+    """Fit the intercepts alone, and return the lanes in which the node varies enough.
+
+    A category that is too rare joins the reference. If that is too rare itself, so does the next.
+    """
+    p, outputs = len(spreads), len(fit.held)
+    n = reference = totals[p]
+    for k in range(outputs):
+        reference -= where(spreads[job.column + k] > 0, totals[job.column + k], 0.0)
+    fill(fit.coefficients, 0.0)
+    live = n < 0
+    for k in range(outputs):
+        first, total, in_use = k * (p + 1), totals[job.column + k], spreads[job.column + k] > 0
+        if job.loss == POISSON:
+            fit.coefficients[p] = log(max(job.origin + job.unit * total / n, 1e-9))
+        elif job.loss != GAUSSIAN:
+            joins = in_use & (reference < 2)
+            reference, in_use = reference + where(joins, total, 0.0), in_use & ~joins
+            fit.coefficients[first + p] = where(in_use, log(total / reference), 0.0)
+        fit.spreads[first + p] = where(in_use, math.inf if job.loss == GAUSSIAN else 0.0, math.inf)
+        live = live | in_use
+    for k in range(outputs - 1, -1, -1):
+        barred = (fit.spreads[k * (p + 1) + p] > 0) & (n * (outputs - 1) > 0)
+        for j in range(p):
+            fit.spreads[k * (p + 1) + j] = where(barred, math.inf, fit.spreads[j])
+            fit.leashes[k * (p + 1) + j] = fit.leashes[j]
+    return live
 
 
 @kernel
 def nodewise_slopes(
-    patterns: Patterns,
+    columns: Columns,
+    firsts: NDArray[np.intp],
     weights: LaneArray,
     rules: PathRules,
     slopes: LaneArray,
-    too_rare: LaneArray,
+    spreads: LaneArray,
     failed: LaneArray,
     space: NodewiseSpace,
     cancel: NDArray[Any],
 ) -> None:
-    """Fill `slopes` (batch, node, predictor) and `failed` (batch,) from `weights` (batch, row).
+    """Regress the nodes whose columns start at `firsts`, which have equally many.
 
-    A node with fewer than two of either answer is flagged in `too_rare` (batch, node). It is
-    neither outcome nor predictor.
+    `weights` is (batch, row) and `slopes` (batch, coefficient), with each outcome column's slopes
+    and intercept end to end. `spreads` (batch, column) gets the standard deviations. A column with
+    none, or with fewer than two of either answer, is neither outcome nor predictor.
     """
+    fit, p = space.path.fit, len(columns.nodes)
     for batch in range(len(weights)):
-        predictors = _tabulate(patterns, weights[batch], too_rare[batch], space) - 1
-        for node in range(len(patterns.bits)):
+        _tabulate(columns.patterns, weights[batch], spreads[batch], space)
+        n = space.totals[p]
+        for j in firsts:
             if cancel[0]:
                 return
-            _choose_predictors(node, too_rare[batch], space)
-            live, chosen = too_rare[batch, node] == 0, slopes[batch, node]
-            lost = _select_model(
-                Job(patterns, node, rules, cancel), predictors, live, chosen, space
-            )
+            origin, unit = columns.origins[j], columns.units[j]
+            job = Job(columns.patterns, j, columns.losses[j], origin, unit, rules, cancel)
+            predictors = _choose_predictors(columns, columns.nodes[j], spreads[batch], space)
+            live, lost = _set_intercepts(job, spreads[batch], space.totals, fit), n < 0
+            if columns.nodes[p - 1] < 0:
+                enough = filled(n, rules.tolerance)
+                _, _, lost = solve_regression(job, filled(n, 1e20), live, enough, True, fit)
+            chosen = section(slopes[batch], j * (p + 1), len(fit.spreads))
+            lost = lost | select_model(job, n, predictors, live & ~lost, chosen, space.path)
             failed[batch] = where(lost, 1.0, failed[batch])

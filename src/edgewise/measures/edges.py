@@ -24,3 +24,9 @@ class EdgeIndex(NamedTuple):
     def read(self, networks: Floats) -> Floats:
         """From (..., network, node, node) to (..., edge), in double precision."""
         return networks[..., self.network, self.a, self.b].astype(np.float64)
+
+    def between(self, column_nodes: NDArray[np.intp]) -> "EdgeIndex":
+        """The pairs of columns whose nodes these undirected edges join."""
+        chosen = np.zeros((column_nodes.max() + 1,) * 2, np.bool_)
+        chosen[self.a, self.b] = True
+        return self.undirected(chosen[np.ix_(column_nodes, column_nodes)])

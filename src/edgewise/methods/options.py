@@ -14,6 +14,7 @@ from edgewise.measures.edges import EdgeIndex
 from edgewise.resampling.runner import usable_cores
 
 MOST_RESAMPLES = 1_000_000
+MOST_SUBSAMPLES = 10_000
 
 
 def _is_whole(value: Any) -> bool:
@@ -24,6 +25,14 @@ def require_resamples(count: int) -> None:
     if not _is_whole(count) or not 1 <= count <= MOST_RESAMPLES:
         raise InputError(
             f"`n_resamples=` must be a whole number from 1 to {MOST_RESAMPLES:,}; got {count!r}."
+        )
+
+
+def require_subsamples(count: int) -> None:
+    if not _is_whole(count) or not 0 <= count <= MOST_SUBSAMPLES:
+        raise InputError(
+            f"`subsamples=` must be a whole number from 0 to {MOST_SUBSAMPLES:,}, usually 100; "
+            f"got {count!r}."
         )
 
 
@@ -48,15 +57,15 @@ def seed_from(rng: int | np.random.Generator | None) -> int:
     return int(rng)
 
 
-def thread_count(n_jobs: int | None, compiled: bool, nodes: int) -> int:
+def thread_count(n_jobs: int | None, compiled: bool, nodes: int, networks: int) -> int:
     """Threads for the runner. A user's function gets some only if they ask for more than one."""
     if n_jobs is not None and (not _is_whole(n_jobs) or (n_jobs < 1 and n_jobs != -1)):
         raise InputError(f"`n_jobs=` must be at least 1, or -1 for all cores; got {n_jobs!r}.")
     if not compiled and n_jobs in (None, 1):
         return 0
     if n_jobs is None:
-        # A thread holds about 1 kB for each pair of nodes; keep them all within 4 GB.
-        return min(usable_cores(), 4_000_000 // nodes**2)
+        # A thread holds about 1 kB for each pair of nodes in two networks; keep all within 4 GB.
+        return max(1, min(usable_cores(), 8_000_000 // (nodes**2 * networks)))
     return usable_cores() if n_jobs == -1 else min(int(n_jobs), 256)
 
 

@@ -1,5 +1,6 @@
 """Do the networks differ, and where? The Network Comparison Test."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,22 +8,24 @@ import numpy as np
 import pandas as pd
 
 from edgewise import __version__
-from edgewise.data.dataset import Dataset, two_groups
+from edgewise.data.assembly import in_groups
+from edgewise.data.dataset import Dataset
+from edgewise.data.design import DesignOptions
 from edgewise.data.selection import Selection
-from edgewise.errors import InputError, require_choice
-from edgewise.estimators.base import Fits, Fitter, Floats
-from edgewise.estimators.choose import EstimatorOption
+from edgewise.errors import require_choice
+from edgewise.estimators.choose import EstimatorOption, named_estimator, takes_categories
 from edgewise.measures.edges import EdgeIndex
 from edgewise.methods import options
 from edgewise.methods.estimation import as_networks, checked_estimator, fit_groups
-from edgewise.methods.permutation_wording import Findings, notes, summary
-from edgewise.resampling.corrections import CORRECTIONS, PValues
-from edgewise.resampling.designs import Independent
-from edgewise.resampling.nulls import NullModel, free_margins, identical_groups
+from edgewise.methods.measure_options import MeasuresOption, StatisticOption, wanted_measures
+from edgewise.methods.permutation_findings import Findings
+from edgewise.methods.permutation_notes import notes
+from edgewise.methods.permutation_run import Procedure, require_unequal_groups
+from edgewise.methods.permutation_summary import summary
+from edgewise.methods.permutation_tables import Tables
+from edgewise.resampling.corrections import CORRECTIONS
 from edgewise.resampling.progress import showing_progress
-from edgewise.resampling.relabelling import Relabelling
 from edgewise.resampling.runner import Runner
-from edgewise.resampling.statistics import EdgeDifferences, GlobalStrength, Structure
 from edgewise.results.result import Result
 
 
@@ -33,21 +36,34 @@ def permutation_test(
     variables: Iterable[Hashable] | None = None,
     exclude: Iterable[Hashable] | None = None,
     types: Mapping[Any, str] | None = None,
+    cutoff: float | Mapping[Any, float] | None = None,
     groups: Iterable[Hashable] | None = None,
+    pair: Hashable | None = None,
+    wave: Hashable | None = None,
+    waves: Iterable[Hashable] | None = None,
+    cluster: Hashable | None = None,
+    strata: Hashable | Iterable[Hashable] | None = None,
+    covariates: Hashable | Iterable[Hashable] | None = None,
     estimator: EstimatorOption = "auto",
+    weighted: bool = True,
     classic: bool = False,
     edges: str | Iterable[Sequence[Hashable]] = "all",
+    measures: MeasuresOption = None,
+    nodes: Iterable[Hashable] | None = None,
+    communities: Mapping[Any, Any] | None = None,
+    statistic: StatisticOption = None,
     correction: str = "max",
     alpha: float = 0.05,
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
     n_resamples: int = 4999,
+    subsamples: int = 0,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Result:
-    """Test whether two independent groups' networks differ in structure, strength or any edge.
+    """Test whether groups' networks differ: overall, in structure, in strength or in any edge.
 
     Parameters
     ----------
@@ -58,33 +74,62 @@ def permutation_test(
         The column that holds each row's group. Leave it out with a mapping.
     variables, exclude
         The columns that become nodes, or those that do not. By default every column does, apart
-        from ids, dates and text.
+        from ids, dates and free text.
     types
-        A mapping from column to "binary", "ordinal", "count" or "continuous", where the type
-        read from the values is wrong.
+        A mapping from column to "binary", "ordinal", "nominal", "count" or "continuous", where
+        the type read from the values is wrong.
+    cutoff
+        Make nodes binary: 1 from this score up, else 0. One number, or one for each named node.
     groups
-        The two groups to compare; sorted by default. A difference is second minus first.
+        The groups to compare; all, sorted, by default. A difference is second minus first.
+    pair
+        The id column, if the groups are the same people in several conditions.
+    wave, waves
+        With `pair`, the column that holds each row's wave, and which two to use. The groups are
+        then compared on their change from the first to the second.
+    cluster
+        A column, such as a school, whose rows are alike and are relabelled together.
+    strata
+        Columns within whose levels rows are relabelled.
+    covariates
+        Columns, such as age, for which the networks are adjusted.
     estimator
-        "auto" (Ising if all nodes are binary, else Glasso), an estimator such as
-        `Glasso(gamma=0.25)`, its name in snake case, or a function from a 2-D array to a
-        symmetric matrix.
+        "auto" (Ising if all nodes are binary, Glasso if all are scores, else Mixed), an estimator
+        such as `Glasso(correlation="polychoric")`, its name in snake case, or a function from a
+        2-D array to a symmetric matrix.
+    weighted
+        If False, every edge counts as 1.
     classic
         Run the test exactly as van Borkulo and colleagues published it. That assumes that the
         groups also agree in their means, spreads and prevalences; the default does not.
     edges
-        "all", or a list of name pairs. Every test and the correction then cover these alone.
+        "all", or a list of name pairs. The three main tests and the correction then cover these.
+    measures
+        Further tests, by name ("all" for every one) or as functions of a weight matrix. Of nodes:
+        "strength", "expected_influence", "closeness", "betweenness", each also with "bridge_" in
+        front, and "predictability". Of networks: "global_expected_influence", "path_length",
+        "clustering" and "density".
+    nodes
+        The nodes whose measures are tested; all by default.
+    communities
+        A mapping from each node to its community, for the bridge measures.
+    statistic
+        A function of the groups' weight matrices, larger the more they differ, to test as well.
     correction
-        For the edge tests: "max" (step-down on the resampled maximum), "holm", "bonferroni",
-        "hochberg", "hommel", "bh", "by" or "none".
+        For edges, nodes and follow-ups: "max" (step-down on the resampled maximum), "holm",
+        "bonferroni", "hochberg", "hommel", "bh", "by", "local_fdr" or "none".
     alpha
         The level of the decisions.
     missing, missing_codes
-        Rows with a gap are left out ("listwise"). `missing_codes` lists values, such as -99,
-        that mean a gap.
+        Leave out rows with a gap ("listwise"), correlate each pair on the rows that have both
+        ("pairwise"), or estimate by EM ("impute"). `missing_codes` lists values, such as -99, that
+        mean a gap.
     encoding
         A file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
     n_resamples
-        How many times to relabel the rows.
+        How many times to relabel the rows. If there are no more labellings, each is taken once.
+    subsamples
+        Repeat the whole-network tests this often, with larger groups cut down to the smallest.
     rng
         A seed or a NumPy Generator. `result.settings["seed"]` repeats any run.
     n_jobs
@@ -101,155 +146,94 @@ def permutation_test(
     options.require_flag("classic", classic)
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
-    seed = options.seed_from(rng)
-    selection = Selection(variables, exclude, types, missing, missing_codes, encoding)
-    dataset = two_groups(data, group, groups, selection)
+    options.require_subsamples(subsamples)
+    seed, named = options.seed_from(rng), named_estimator(estimator)
+    selection = Selection(
+        variables, exclude, types, missing, missing_codes, encoding, cutoff, takes_categories(named)
+    )
+    design = DesignOptions(pair, wave, cluster, strata, covariates, waves)
+    dataset = in_groups(data, group, groups, selection, design)
+    if subsamples:
+        require_unequal_groups(dataset)
     family = options.edge_family(edges, dataset.nodes)
-    chosen = checked_estimator(estimator, dataset)
-    fitter = chosen.prepare(dataset.values, dataset.types)
-    threads = options.thread_count(n_jobs, fitter.compiled, len(dataset.nodes))
+    wanted = wanted_measures(measures, nodes, communities, statistic, dataset.nodes)
+    chosen = checked_estimator(named, weighted, dataset)
+    fitter = chosen.prepare(dataset.observations)
+    threads = options.thread_count(n_jobs, fitter.compiled, len(dataset.nodes), len(dataset.cells))
 
     with showing_progress("Relabelling", progress) as shown:
         runner = Runner(threads, shown)
-        reported = tested = fit_groups(fitter, dataset, runner)
-        null = _null_model(dataset, classic)
-        if null.standardised:
-            fitter = chosen.prepare(null.values, dataset.types)
-            tested = _fit_standardised(fitter, dataset, runner)
-        test = _relabelling(fitter, dataset, null, family, tested.networks, classic)
-        tally = test.run(runner, n_resamples, seed)
+        fits = fit_groups(fitter, dataset, runner)
+        measured = wanted.resolved(fits.networks[0, :, 0])
+        procedure = Procedure(
+            chosen, bool(classic), family, measured, wanted.statistics, correction
+        )
+        procedure.require_functions_work(fits.networks[:, :, 0], dataset)
+        procedure.require_room(len(dataset.groups), n_resamples)
+        plain = procedure.statistics(fitter, dataset, classic=True)
+        observed = runner.call(lambda cancel: plain(fits, cancel)[1])
+        values = runner.call(lambda cancel: measured(fits, fitter.column_nodes, cancel))
+        verdicts, tested = procedure.run(dataset, fitter, fits, runner, n_resamples, seed)
+        each = min(n_resamples, max(199, math.ceil(10 / alpha) - 1))
+        repeats = procedure.subsampled(dataset, runner, subsamples, each, seed)
 
     settings = {
         "method": "permutation",
         "version": __version__,
         "group": group if isinstance(group, Hashable) else None,
         "groups": dataset.groups,
+        **design.settings(),
+        "waves": dataset.waves or None,
         "variables": dataset.nodes,
-        "types": dict(zip(dataset.names, dataset.types, strict=True)),
+        "types": dict(zip(dataset.names, dataset.observations.types, strict=True)),
         **selection.settings(),
         "estimator": chosen.settings(),
+        "weighted": bool(weighted),
         "classic": bool(classic),
         "edges": edges if isinstance(edges, str) else _pairs(family, dataset),
+        **wanted.settings(),
         "correction": correction,
         "alpha": float(alpha),
         "n_resamples": int(n_resamples),
+        "exact": verdicts.test.exact,
+        "subsamples": int(subsamples),
         "seed": seed,
     }
+    tables = Tables(dataset, verdicts, plain, observed, alpha)
+    tests = tables.tests()
+    if len(repeats):
+        tests["subsample_share"] = (repeats <= alpha).mean(axis=0)
     findings = Findings(
-        dataset=dataset,
-        settings=settings,
-        networks=as_networks(reported, dataset, chosen),
-        tests=_tests_table(reported.networks, family, test.network_pvalues(tally), alpha),
-        edges=_edges_table(
-            reported.networks, family, dataset, *test.edge_pvalues(tally, correction), alpha
-        ),
-        test=test,
-        tally=tally,
-        scale_matters=not np.allclose(reported.networks, tested.networks, rtol=1e-3, atol=1e-4),
+        dataset,
+        settings,
+        verdicts,
+        as_networks(fits, dataset, chosen, measured, values),
+        tests,
+        tables.test_contrasts(),
+        *tables.edges(fits.networks),
+        *tables.node_measures(values[1]),
+        subsamples=(len(repeats), each),
+        scale_matters=not np.allclose(fits.networks, tested.networks, rtol=1e-3, atol=1e-4),
     )
     return _result(findings)
 
 
 def _result(found: Findings) -> Result:
-    columns = [f"value_{group}" for group in found.dataset.groups]
+    draws = {name: values[1:] for name, values in found.verdicts.values().items()}
     return Result(
         summary=summary(found),
         tests=found.tests,
         edges=found.edges,
-        nodes=pd.DataFrame(
-            columns=["node", "measure", *columns, "difference", "pvalue", "pvalue_adjusted"]
-        ),
-        contrasts=pd.DataFrame(columns=["group_a", "group_b", *found.edges.columns]),
+        nodes=found.nodes,
+        contrasts=found.contrasts,
+        test_contrasts=found.test_contrasts,
+        node_contrasts=found.node_contrasts,
         networks=found.networks,
         notes=notes(found),
         settings=found.settings,
-        null_distribution=pd.DataFrame(
-            np.concatenate(found.tally.values), columns=list(found.tests.index)
-        ),
+        null_distribution=pd.DataFrame(draws),
     )
 
 
 def _pairs(family: EdgeIndex, dataset: Dataset) -> list[list[Hashable]]:
     return [[dataset.nodes[a], dataset.nodes[b]] for a, b in zip(family.a, family.b, strict=True)]
-
-
-def _null_model(dataset: Dataset, classic: bool) -> NullModel:
-    if classic:
-        return identical_groups(dataset.values)
-    return free_margins(dataset.values, dataset.types, dataset.labels)
-
-
-def _fit_standardised(fitter: Fitter, dataset: Dataset, runner: Runner) -> Fits:
-    try:
-        return fit_groups(fitter, dataset, runner)
-    except InputError as error:
-        raise InputError(
-            f"{error} This happened on columns standardised within each group, which the default "
-            "test needs. Transform the data before the test, not in the estimator."
-        ) from error
-
-
-def _relabelling(
-    fitter: Fitter,
-    dataset: Dataset,
-    null: NullModel,
-    family: EdgeIndex,
-    observed: Floats,
-    classic: bool,
-) -> Relabelling:
-    scales = None if classic else fitter.edge_scales()
-    differences = EdgeDifferences(
-        family, np.ones(len(family.a)) if scales is None else family.read(scales[None])
-    )
-    statistics = [Structure(differences), GlobalStrength(family, centred=not classic)]
-    design = Independent(dataset.labels)
-    return Relabelling(fitter, design, null.log_odds, differences, statistics, observed)
-
-
-def _tests_table(
-    networks: Floats, family: EdgeIndex, pvalues: PValues, alpha: float
-) -> pd.DataFrame:
-    """The statistics are shown as published, however they were scaled or centred for the test."""
-    plain = [
-        Structure(EdgeDifferences(family, np.ones(len(family.a)))),
-        GlobalStrength(family, centred=False),
-    ]
-    return pd.DataFrame(
-        {
-            "statistic": [abs(statistic(networks)[0]) for statistic in plain],
-            "pvalue": pvalues.value,
-            "pvalue_mcse": pvalues.mcse,
-            "unsettled": pvalues.unsettled(alpha),
-        },
-        index=pd.Index([statistic.name for statistic in plain], name="test"),
-    )
-
-
-def _edges_table(
-    networks: Floats,
-    family: EdgeIndex,
-    dataset: Dataset,
-    raw: PValues,
-    adjusted: PValues,
-    alpha: float,
-) -> pd.DataFrame:
-    first, second = family.read(networks)[0] + 0.0
-    nodes = pd.Index(dataset.nodes, tupleize_cols=False)
-    presence = np.array(
-        ["absent in both", *(f"only in {g}" for g in dataset.groups), "in both"], object
-    )
-    return pd.DataFrame(
-        {
-            "node_a": nodes[family.a],
-            "node_b": nodes[family.b],
-            f"weight_{dataset.groups[0]}": first,
-            f"weight_{dataset.groups[1]}": second,
-            "difference": second - first,
-            "pvalue": raw.value,
-            "pvalue_adjusted": adjusted.value,
-            "pvalue_mcse": raw.mcse,
-            "pvalue_adjusted_mcse": adjusted.mcse,
-            "unsettled": adjusted.unsettled(alpha),
-            "presence": presence[(first != 0) + 2 * (second != 0)],
-        }
-    )

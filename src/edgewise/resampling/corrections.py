@@ -16,6 +16,7 @@ CORRECTIONS = {
     "hommel": ("hommel", "Hommel's method"),
     "bh": ("fdr_bh", "the Benjamini-Hochberg false discovery rate"),
     "by": ("fdr_by", "the Benjamini-Yekutieli false discovery rate"),
+    "local_fdr": (None, "the local false discovery rate"),
     "none": (None, "no correction"),
 }
 
@@ -34,11 +35,16 @@ class PValues(NamedTuple):
 
 
 def from_counts(
-    as_large: NDArray[np.int64], draws: int, extra_variance: Floats | float = 0
+    as_large: NDArray[np.int64], draws: int, exact: bool, extra_variance: Floats | float = 0
 ) -> PValues:
-    """P-values from how many of the `draws` were at least as large as the observed value."""
+    """P-values from how many of the `draws` were at least as large as the observed value.
+
+    They are `exact` if the draws were all the other labellings.
+    """
     n = draws + 1
     value = (as_large + 1) / n
+    if exact:
+        return PValues(value, np.zeros_like(value), value, value)
     variance = value * (1 - value) / max(draws, 1) + extra_variance
     # Wilson's interval keeps its width at the smallest p-values, where value +- error does not.
     spare = _DOUBT**2 / n
@@ -51,6 +57,8 @@ def from_counts(
 
 def adjust(pvalues: Floats, correction: str) -> Floats:
     """Apply one of the corrections that need only the p-values."""
+    if correction == "local_fdr":
+        return _local_fdr(pvalues)
     method = CORRECTIONS[correction][0]
     if method is None:
         return pvalues
@@ -59,13 +67,29 @@ def adjust(pvalues: Floats, correction: str) -> Floats:
     return np.asarray(multipletests(pvalues, method=method)[1])
 
 
+def _local_fdr(pvalues: Floats) -> Floats:
+    """The share of true nulls over the density of the p-values there (Strimmer, 2008).
+
+    The density is Grenander's: the likeliest one that never rises. The share is Storey's.
+    """
+    from scipy.optimize import isotonic_regression
+
+    levels, positions, counts = np.unique(pvalues, return_inverse=True, return_counts=True)
+    room = np.diff(levels, prepend=0) * len(pvalues) / counts  # one over the raw density
+    nulls = min(1.0, 2 * (1 + np.sum(pvalues > 0.5)) / len(pvalues))
+    rates = nulls * isotonic_regression(room, weights=counts).x[positions]
+    return np.asarray(rates.clip(pvalues, 1))
+
+
 def adjust_resampled(raw: PValues, correction: str) -> PValues:
-    """Correct p-values and their errors alike, as every correction is monotone in its input."""
+    """Correct p-values and their errors alike, as a correction rises with its input."""
     value, above, below, low, high = (
         adjust(p.clip(0, 1), correction)
         for p in (raw.value, raw.value + raw.mcse, raw.value - raw.mcse, raw.low, raw.high)
     )
-    return PValues(value, (above - below) / 2, low, high)
+    return PValues(
+        value, np.abs(above - below) / 2, np.minimum(low, value), np.maximum(high, value)
+    )
 
 
 def smallest_reachable(correction: str, tests: int, draws: int) -> float:
@@ -73,20 +97,28 @@ def smallest_reachable(correction: str, tests: int, draws: int) -> float:
     return float(adjust(np.append(1 / (draws + 1), np.ones(tests - 1)), correction)[0])
 
 
-class StepDown:
-    """Westfall and Young's step-down on the resampled maximum, from counts alone."""
+class Family:
+    """Tests that are corrected together, from counts alone. The larger a value, the more it tells.
+
+    "max" is Westfall and Young's step-down on the resampled maximum.
+    """
 
     def __init__(self, thresholds: Floats) -> None:
-        self.ascending = np.argsort(thresholds, kind="stable")
-        self.thresholds = thresholds[self.ascending]
+        self.ascending = np.argsort(thresholds.ravel(), kind="stable")
+        self.thresholds = thresholds.ravel()[self.ascending]
 
     def count(self, draws: Floats) -> NDArray[np.int64]:
-        """For each test, the `draws` (draw, test) that reach its threshold there or below it."""
-        maxima = np.maximum.accumulate(draws[:, self.ascending], axis=1)
-        return np.asarray((maxima >= self.thresholds).sum(axis=0, dtype=np.int64))
+        """For each test, the `draws` that reach its threshold: there, and there or below it."""
+        ordered = draws.reshape(len(draws), len(self.thresholds))[:, self.ascending]
+        both = ordered, np.maximum.accumulate(ordered, axis=1)
+        return np.array([(values >= self.thresholds).sum(axis=0) for values in both], np.int64)
 
-    def finish(self, counts: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Make summed counts monotone, and put them back in the tests' order."""
-        ordered = np.empty_like(counts)
-        ordered[self.ascending] = np.maximum.accumulate(counts[::-1])[::-1]
-        return ordered
+    def pvalues(
+        self, counts: NDArray[np.int64], draws: int, exact: bool, correction: str
+    ) -> tuple[PValues, PValues]:
+        """Before and after the correction, from summed counts."""
+        places = np.argsort(self.ascending)
+        raw = from_counts(counts[0, places], draws, exact)
+        if correction != "max" and len(places):
+            return raw, adjust_resampled(raw, correction)
+        return raw, from_counts(np.maximum.accumulate(counts[1, ::-1])[::-1][places], draws, exact)

@@ -1,51 +1,182 @@
 """Designs say who may swap labels with whom."""
 
-from dataclasses import dataclass
-from typing import Protocol
+import math
+from abc import ABC, abstractmethod
+from itertools import count as endlessly
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgewise.estimators.base import Floats
+from edgewise.resampling.strata import Codes, Labels, alike_strata
 
-Labels = NDArray[np.int8]  # each row's group, as its position among the groups
 
+class Plan(NamedTuple):
+    """How the rows were collected. A unit is a row or, with waves, a person's adjacent rows."""
 
-class Design(Protocol):
+    labels: Labels  # (unit,): its group
+    strata: Codes  # (unit,); with `paired`, the person
+    clusters: Codes | None = None
+    paired: bool = False
+    waves: int = 1
+
     @property
-    def labels(self) -> Labels:
-        """The labels as observed."""
+    def groups(self) -> int:
+        return int(self.labels.max()) + 1
 
-    def draw(self, rng: np.random.Generator, count: int, log_odds: Floats | None) -> Labels:
-        """Relabel `count` times, as (draw, row), leaning by the second group's `log_odds`."""
+    def cells(self, labels: Labels) -> Labels:
+        """From labels (..., unit) to each row's network (..., row): one for a group and wave."""
+        if self.waves == 1:
+            return labels
+        cells = labels[..., None] * np.int8(self.waves) + np.arange(self.waves, dtype=np.int8)
+        return cells.reshape(*labels.shape[:-1], -1)
 
-    def freely_moved(self) -> float:
-        """How many rows change label in an average draw that does not lean."""
+    def weights(self, labels: Labels) -> Floats:
+        """From labels (draw, unit) to the 0/1 weights (draw, cell, row) that estimators take."""
+        every_cell = np.arange(self.groups * self.waves, dtype=np.int8)[:, None]
+        return np.asarray(self.cells(labels)[:, None, :] == every_cell, np.float32)
+
+    def units(self, chosen: Codes) -> "Plan":
+        return self._replace(
+            labels=self.labels[chosen],
+            strata=_renumbered(self.strata[chosen]),
+            clusters=None if self.clusters is None else _renumbered(self.clusters[chosen]),
+        )
+
+    def design(self, log_odds: Floats | None) -> "Design":
+        """`log_odds` (unit, group) make the labels lean."""
+        if self.clusters is None or self.paired:
+            return Shuffle(self.labels, self.strata, log_odds, self.clusters)
+        return Clusters(self.labels, self.strata, log_odds, self.clusters)
 
 
-@dataclass(frozen=True)
-class Independent:
-    """Two groups of unrelated rows: any row may take either label, and the sizes are kept."""
+def _renumbered(codes: Codes) -> Codes:
+    return np.unique(codes, return_inverse=True)[1]
 
-    labels: Labels
 
-    def draw(self, rng: np.random.Generator, count: int, log_odds: Floats | None) -> Labels:
-        # Drawing the first row's group makes the draws the same however the groups are named.
-        lead = self.labels[0]
-        size = np.count_nonzero(self.labels == lead)
-        keys = rng.random((count, len(self.labels)))
+class Design(ABC):
+    #: How many labellings there are, if they are equally likely and under 10 ** 12.
+    labellings: int | None
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, count: int) -> Labels:
+        """Relabel `count` times, as (draw, unit)."""
+
+    @abstractmethod
+    def numbered(self, numbers: Codes) -> Labels:
+        """The labellings with these numbers, as (draw, unit). The observed one is 0."""
+
+    @abstractmethod
+    def freedom(self) -> Floats:
+        """Each unit's chance to change group, if the labels did not lean."""
+
+
+class Shuffle(Design):
+    """Units swap within strata: one for independent groups, and one for each person in pairs.
+
+    Strata in the same one of the `clusters` must be alike, and are all rearranged in one way.
+    """
+
+    def __init__(
+        self, labels: Labels, strata: Codes, log_odds: Floats | None, clusters: Codes | None = None
+    ) -> None:
+        self.labels, self.alike = labels, alike_strata(labels, strata)
+        self.leaders = [
+            np.arange(len(a.members)) if clusters is None else clusters[a.members[:, 0]]
+            for a in self.alike
+        ]
+        self.bounds = [a.bounds(log_odds) if a.is_small else None for a in self.alike]
+        self.against = [
+            None if log_odds is None or a.is_small else a.odds_against(log_odds) for a in self.alike
+        ]
+        log_count = sum(
+            a.log_count * (leaders.max() + 1)
+            for a, leaders in zip(self.alike, self.leaders, strict=True)
+        )
+        countable = log_odds is None and log_count < math.log(1e12)
+        self.labellings = round(math.exp(log_count)) if countable else None
+        positions = [a.members.ravel() for a in self.alike]
+        fixed = np.setdiff1d(np.arange(len(labels)), np.concatenate([[], *positions]))
+        self.fixed, self.places = labels[fixed], np.argsort(np.concatenate([*positions, fixed]))
+
+    def draw(self, rng: np.random.Generator, count: int) -> Labels:
+        parts = []
+        for alike, leaders, bounds, against in zip(
+            self.alike, self.leaders, self.bounds, self.against, strict=True
+        ):
+            free = leaders.max() + 1
+            shape = (count, free) if bounds is not None else (count, free, len(alike.pattern))
+            shared = slice(None) if free == len(leaders) else leaders
+            uniforms = (rng.random(shape)[:, shared] for _ in endlessly())
+            parts.append(
+                alike.deal(against, uniforms)
+                if bounds is None
+                else alike.pick(bounds, next(uniforms))
+            )
+        return self._in_row_order(parts, count)
+
+    def numbered(self, numbers: Codes) -> Labels:
+        parts, rest = [], numbers
+        for alike, leaders in zip(self.alike, self.leaders, strict=True):
+            base, free = len(alike.arrangements), leaders.max() + 1
+            digits, rest = rest[:, None] // base ** np.arange(free) % base, rest // base**free
+            parts.append(alike.arrangements[digits[:, leaders]])
+        return self._in_row_order(parts, len(numbers))
+
+    def _in_row_order(self, parts: list[Labels], count: int) -> Labels:
+        pieces = [*(part.reshape(count, -1) for part in parts), np.tile(self.fixed, (count, 1))]
+        return np.hstack(pieces).take(self.places, axis=1)
+
+    def freedom(self) -> Floats:
+        chances = np.zeros(len(self.labels))
+        for alike in self.alike:
+            chances[alike.members] = 1 - np.repeat(alike.sizes, alike.sizes) / len(alike.pattern)
+        return chances
+
+
+class Clusters(Design):
+    """Whole clusters swap within strata.
+
+    Leaning labels would pin whole clusters, whose means all but give their group away. So each
+    unit keeps its own odds, and the units of a cluster share the random number that they are
+    held against: a cluster splits only as far as its members' odds differ.
+    """
+
+    def __init__(
+        self, labels: Labels, strata: Codes, log_odds: Floats | None, clusters: Codes
+    ) -> None:
+        firsts = np.unique(clusters, return_index=True)[1]
+        self.clusters, self.strata = clusters, strata[firsts]
+        self.whole = Shuffle(labels[firsts], self.strata, None)
+        self.labellings = self.whole.labellings if log_odds is None else None
+        self.groups = labels[np.sort(np.unique(labels, return_index=True)[1])]
+        self.bounds = None
         if log_odds is not None:
-            # Pareto sampling (Rosén, 1997): logistic noise less the log odds, exponentiated.
-            keys /= 1 - keys
-            keys *= np.exp(-log_odds if lead else log_odds)
-        in_lead = keys <= np.partition(keys, size - 1, axis=1)[:, size - 1, None]
-        return (in_lead if lead else ~in_lead).view(np.int8)
+            chances = np.exp(log_odds[:, self.groups]).cumsum(axis=1)
+            self.bounds = (chances[:, :-1] / chances[:, -1:]).T
 
-    def freely_moved(self) -> float:
-        share = float(self.labels.mean())
-        return 2 * len(self.labels) * share * (1 - share)
+    def draw(self, rng: np.random.Generator, count: int) -> Labels:
+        if self.bounds is None:
+            return self.whole.draw(rng, count).take(self.clusters, axis=1)
+        # Evenly spaced numbers in a random order keep the groups' sizes steady.
+        sizes = np.bincount(self.strata)
+        places = (self.strata + rng.random((count, len(self.strata)))).argsort().argsort()
+        ranks = places - (np.cumsum(sizes) - sizes)[self.strata]
+        uniforms = ((ranks + rng.random((count, 1))) / sizes[self.strata])[:, self.clusters]
+        return np.asarray(self.groups[sum(uniforms > bound for bound in self.bounds)])
+
+    def numbered(self, numbers: Codes) -> Labels:
+        return self.whole.numbered(numbers).take(self.clusters, axis=1)
+
+    def freedom(self) -> Floats:
+        return self.whole.freedom()[self.clusters]
 
 
-def row_weights(labels: Labels, groups: int = 2) -> Floats:
-    """From labels (draw, row) to the 0/1 weights (draw, group, row) that estimators take."""
-    return np.asarray(labels[:, None, :] == np.arange(groups, dtype=np.int8)[:, None], np.float32)
+def equal_subsample(plan: Plan, rng: np.random.Generator) -> Codes:
+    """Units such that every group has as many as the smallest, or as many clusters."""
+    clusters = np.arange(len(plan.labels)) if plan.clusters is None else plan.clusters
+    by_group = [np.unique(clusters[plan.labels == group]) for group in range(plan.groups)]
+    size = min(map(len, by_group))
+    by_group.sort(key=lambda members: members[0])
+    kept = np.concatenate([rng.choice(members, size, replace=False) for members in by_group])
+    return np.flatnonzero(np.isin(clusters, kept))

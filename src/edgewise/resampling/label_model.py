@@ -1,4 +1,4 @@
-"""A logistic model of which group a row is in, from its answers.
+"""A logistic model of which group a unit is in, from its answers.
 
 Between groups with equal edges, the log odds are a sum of one function of each node. A free value
 for every answer always covers that, but on a small sample it learns the labels by heart, and then
@@ -12,111 +12,128 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.estimators.base import Floats
-from edgewise.resampling.designs import Labels
+from edgewise.resampling.designs import Plan
 from edgewise.resampling.latent import latent_log_odds, normal_scores
+from edgewise.resampling.multinomial import Fit, Regressor
 
-_RIDGE = 0.1  # on 0/1 columns; a heavier one leaves true differences in the margins unmatched
 _ROWS_PER_FREE_TERM = 20
+_MOST_SLOPES = 5000
 SHORT_SCALE = 12  # the most levels that each get a term of their own
-_CHUNK = 8192
 
 Term = NDArray[np.float32]
 
 
-class _Fit(NamedTuple):
-    log_odds: Floats
-    slopes: Floats
-    deviance: float
+class Answers(NamedTuple):
+    """What the model reads, with a row for each unit."""
+
+    values: Floats  # NaN for a gap
+    smooth: NDArray[np.bool_]  # (column,): standardised, so that two terms cover it
+    nominal: NDArray[np.bool_]
+    covariate: NDArray[np.bool_]
 
 
-def label_log_odds(values: Floats, smooth: NDArray[np.bool_], labels: Labels) -> Floats | None:
-    """Each row's log odds of the second group, or None if they are best taken as equal."""
-    design, widths = _design(values, smooth)
-    n = len(labels)
-    affordable = max(width for width in widths if width * _ROWS_PER_FREE_TERM <= n)
-    candidates = sorted({w for w in widths if affordable <= w <= n // 2})
-    fits = {width: _fit(design[:, : width + 1], labels, np.zeros(n)) for width in candidates}
-    width = min(fits, key=lambda width: fits[width].deviance + 2 * width * n / (n - width))  # AICc
+def label_log_odds(answers: Answers, plan: Plan) -> Floats | None:
+    """Each unit's log chance of each group, or None if no unit leans to any.
+
+    Groups whose nodes are all smooth can still differ in their gaps, and so in their precision.
+    """
+    order = np.argsort(plan.strata, kind="stable")
+    answers, labels = answers._replace(values=answers.values[order]), plan.labels[order]
+    model, gaps = Regressor(labels, plan.strata[order]), np.isnan(answers.values)
+    always = np.zeros((len(order), 0), np.float32)
+    if gaps.any():
+        always = _clear_differences(np.column_stack([gaps.sum(1), gaps[:, gaps.any(0)]]), model)
+    if (answers.smooth | answers.covariate).all():
+        fit = model.fit(always, model.baseline) if always.size else None
+    else:
+        fit = _fit_answers(answers, always, model)
+    return None if fit is None else fit.log_odds.clip(-30)[np.argsort(order)]
+
+
+def _fit_answers(answers: Answers, always: Term, model: Regressor) -> Fit | None:
+    terms, widths = _design(answers)
+    n, others = model.rows, model.outcomes.shape[1] - 1
+    design, fixed = np.hstack([always, terms]), always.shape[1]
+    possible = [width for width in widths if width * others <= min(n // 2, _MOST_SLOPES)]
+    affordable = max(width for width in possible if width * others * _ROWS_PER_FREE_TERM <= n)
+    fits = {
+        width: model.fit(design[:, : fixed + width], model.baseline)
+        for width in sorted({width for width in possible if width >= affordable})
+    }
+    width = min(
+        fits, key=lambda w: fits[w].deviance + 2 * w * others * n / (n - w * others)
+    )  # AICc
     if not width:
-        return _from_clear_differences(design[:, 1 : widths[1] + 1], labels)
-    fit = fits[width]
-    if width > widths[1]:
-        shift = latent_log_odds(values, smooth, labels)
-        fit = _allow_shift(design[:, : width + 1], labels, fit, shift)
-    return fit.log_odds.clip(-30, 30)
+        pooled = np.hstack([always, _clear_differences(terms[:, : widths[1]], model)])
+        return model.fit(pooled, model.baseline) if pooled.size else None
+    if width == widths[1]:
+        return fits[width]
+    scaled = ~(answers.nominal | answers.covariate)
+    shift = latent_log_odds(answers.values[:, scaled], answers.smooth[scaled], model.outcomes > 0)
+    return _allow_shift(design[:, : fixed + width], model, fits[width], shift)
 
 
-def _from_clear_differences(locations: Term, labels: Labels) -> Floats | None:
-    """With too few rows for a term each, pool the nodes that clearly differ into one term."""
-    centred = locations - locations.mean(axis=0, dtype=float)
-    contrast = (labels - labels.mean()) / labels.std()
-    z = contrast @ centred / np.sqrt((centred**2).sum(axis=0) + 1e-12)
-    clear = np.abs(z) > NormalDist().inv_cdf(1 - 0.025 / max(len(z), 1))  # Bonferroni
+def _clear_differences(terms: Term, model: Regressor) -> Term:
+    """Pool the terms that clearly differ between the groups, into one for each group but one."""
+    centred = terms - model.stratum_means(terms)
+    variances = model.shares * (1 - model.shares) / np.maximum(model.weights, 0.5)[:, None]
+    z = (model.outcomes - model.shares).T @ centred / np.sqrt(variances.T @ centred**2 + 1e-12)
+    z = z[1:] if len(z) == 2 else z
+    clear = (np.abs(z) > NormalDist().inv_cdf(1 - 0.025 / max(z.size, 1))).any(axis=0)  # Bonferroni
     if not clear.any():
-        return None
-    pooled = centred[:, clear] @ z[clear]
-    design = np.column_stack([np.ones(len(labels)), pooled / pooled.std()]).astype(np.float32)
-    return _fit(design, labels, np.zeros(len(labels))).log_odds.clip(-30, 30)
+        return terms[:, :0].astype(np.float32)
+    pooled = centred[:, clear] @ z[:, clear].T
+    return np.asarray(pooled / np.maximum(pooled.std(axis=0), 1e-12), np.float32)
 
 
-def _allow_shift(design: Term, labels: Labels, fit: _Fit, shift: Floats) -> _Fit:
+def _allow_shift(design: Term, model: Regressor, fit: Fit, shift: Floats) -> Fit:
     """Add the share of `shift`, from none to all, that fits best.
 
     "Equal edges" has two readings for ratings: equal interactions between answers (no shift) or
     equal correlations between what they measure (all of it). They part when spreads differ, and
     the test must hold its level under both.
     """
-    extended = np.column_stack([shift.astype(np.float32), design])
-    share = _fit(extended, labels, fit.log_odds).slopes[0].clip(0, 1)
-    return _fit(design, labels, fit.log_odds + share * shift) if share else fit
+    if (rise := model.score(fit, shift)) <= 0:
+        return fit
+    shifted = model.fit(design, fit.log_odds + shift)
+    if (fall := model.score(shifted, shift)) >= 0:
+        return shifted
+    share = rise / (rise - fall)
+    return model.fit(design, (1 - share) * fit.log_odds + share * shifted.log_odds)
 
 
-def _design(values: Floats, smooth: NDArray[np.bool_]) -> tuple[Term, list[int]]:
-    """Ones and all terms, and how many terms cover: nothing, locations, spreads, everything."""
-    by_node = [_terms(column, flag) for column, flag in zip(values.T, smooth, strict=True)]
+def _design(answers: Answers) -> tuple[Term, list[int]]:
+    """All terms, and how many of them cover: nothing, locations, spreads, everything."""
+    by_node = [
+        terms
+        for column, smooth, nominal in zip(answers.values.T, *answers[1:3], strict=True)
+        for terms in _terms(column, smooth, nominal)
+    ]
     by_depth = [
         term for depth in range(SHORT_SCALE) for node in by_node for term in node[depth : depth + 1]
     ]
     widths = [sum(len(node[:depth]) for node in by_node) for depth in (0, 1, 2, SHORT_SCALE)]
-    return np.array([np.ones(len(values), np.float32), *by_depth]).T, widths
+    terms = np.array(by_depth, np.float32).reshape(-1, len(answers.values))
+    if np.isnan(answers.values).any():
+        terms = np.where(np.isnan(terms), np.nanmean(terms, axis=1, keepdims=True), terms)
+    return terms.T, widths
 
 
-def _terms(column: Floats, smooth: bool) -> list[Term]:
-    """A basis for functions of one node, about as spread as a 0/1 column: coarsest first."""
+def _terms(column: Floats, smooth: bool, nominal: bool) -> list[list[Term]]:
+    """A basis for functions of one node, about as spread as a 0/1 column: coarsest first.
+
+    A nominal node has no coarse description, so each of its categories counts as a node.
+    """
     if smooth:
-        return [(column / 2).astype(np.float32), (column**2 / 4).astype(np.float32)]
-    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    levels = np.arange(len(counts))
-    if len(levels) <= 2:
-        return [codes.astype(np.float32)] * (len(levels) - 1)
+        return [[(column / 2).astype(np.float32), (column**2 / 4).astype(np.float32)]]
+    _, codes, counts = np.unique(np.append(column, np.nan), return_inverse=True, return_counts=True)
+    codes, counts, levels = codes[:-1], counts[:-1], np.arange(len(counts) - 1)
+
+    def by_row(term: NDArray[np.generic]) -> Term:
+        return np.append(term, np.nan).astype(np.float32)[codes]
+
+    if len(levels) <= 2 or nominal:
+        return [[by_row(levels == level)] for level in (levels if len(levels) > 2 else levels[1:])]
     scores = normal_scores(counts)
     singled_out = levels[1:-2] if len(levels) <= SHORT_SCALE else levels[[0, -1]]
-    terms = [scores / 2, scores**2 / 4, *(levels == level for level in singled_out)]
-    return [term.astype(np.float32)[codes] for term in terms]
-
-
-def _fit(design: Term, labels: Labels, offset: Floats) -> _Fit:
-    """Ridge logistic regression by Newton's method, in chunks of rows to bound the memory."""
-    signs, ridge = 2.0 * labels - 1, np.where((design == 1).all(axis=0), 1e-9, _RIDGE)
-    chunks = [slice(start, start + _CHUNK) for start in range(0, len(design), _CHUNK)]
-
-    def loss(log_odds: Floats, slopes: Floats) -> float:
-        return float(np.logaddexp(0, -signs * log_odds).sum() + ridge @ slopes**2 / 2)
-
-    slopes, log_odds = np.zeros(len(ridge)), offset
-    for _ in range(100):
-        chances = (1 + np.tanh(log_odds / 2)) / 2
-        gradient, hessian = -ridge * slopes, np.diag(ridge)
-        for rows in chunks:
-            gradient += (labels[rows] - chances[rows]) @ design[rows]
-            weighted = design[rows] * np.sqrt(chances[rows] * (1 - chances[rows]))[:, None]
-            hessian += weighted.T @ weighted
-        move = np.linalg.solve(hessian, gradient)
-        if gradient @ move < 1e-4:
-            break
-        change = np.concatenate([design[rows] @ move for rows in chunks])
-        before = loss(log_odds, slopes)
-        while loss(log_odds + change, slopes + move) > before:
-            change, move = change / 2, move / 2
-        slopes, log_odds = slopes + move, log_odds + change
-    return _Fit(log_odds, slopes, 2 * loss(log_odds, np.zeros_like(slopes)))
+    return [list(map(by_row, [scores / 2, scores**2 / 4, *(levels == k for k in singled_out)]))]

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.estimators.base import Floats
-from edgewise.resampling.designs import Labels
 
 
 def normal_scores(counts: NDArray[np.number]) -> Floats:
@@ -16,13 +15,13 @@ def normal_scores(counts: NDArray[np.number]) -> Floats:
     return np.asarray(-np.diff(heights) / shares)
 
 
-def latent_log_odds(values: Floats, smooth: NDArray[np.bool_], labels: Labels) -> Floats:
-    """The pairwise part of each row's log odds, if the groups share their latent correlations.
+def latent_log_odds(values: Floats, smooth: NDArray[np.bool_], groups: NDArray[np.bool_]) -> Floats:
+    """The pairwise part of the log odds (row, group), if groups share their latent correlations.
 
     Each group has its own cuts. To first order, scores that keep shares r and s of the latent
     variances have the covariance r * s * correlation, and are treated as normal.
     """
-    members = [labels == group for group in (0, 1)]
+    members = list(groups.T)
     scores = [_scores_in(values, smooth, rows) for rows in members]
     kept = [np.mean(own[rows] ** 2, axis=0) for own, rows in zip(scores, members, strict=True)]
     products = sum(own[rows].T @ own[rows] for own, rows in zip(scores, members, strict=True))
@@ -38,15 +37,16 @@ def latent_log_odds(values: Floats, smooth: NDArray[np.bool_], labels: Labels) -
         eigenvalues, axes = np.linalg.eigh(correlation)
         along = (own / spread) @ axes
         log_densities.append(along**2 @ (1 - 1 / np.maximum(eigenvalues, 0.02)) / 2)
-    return np.asarray(log_densities[1] - log_densities[0])
+    return np.column_stack(log_densities)
 
 
 def _scores_in(values: Floats, smooth: NDArray[np.bool_], rows: NDArray[np.bool_]) -> Floats:
-    """Every row's scores on the scale of the group in `rows`."""
-    scores = values.copy()
+    """Every row's scores on the scale of the group in `rows`; 0 for a gap."""
+    scores = np.nan_to_num(values)
     for j in np.flatnonzero(~smooth):
-        _, codes, pooled = np.unique(values[:, j], return_inverse=True, return_counts=True)
-        counts = np.bincount(codes[rows], minlength=len(pooled))
+        known = ~np.isnan(values[:, j])
+        _, codes, pooled = np.unique(values[known, j], return_inverse=True, return_counts=True)
+        counts = np.bincount(codes[rows[known]], minlength=len(pooled))
         # Two pooled rows give a score to levels that this group never used.
-        scores[:, j] = normal_scores(counts + 2 * pooled / len(values))[codes]
+        scores[known, j] = normal_scores(counts + 2 * pooled / len(values))[codes]
     return scores

@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 15
 class Progress:
     """Counts finished draws. This base class shows nothing."""
 
-    def start(self, total: int) -> None:
+    def start(self, total: int, activity: str | None = None) -> None:
         pass
 
     def advance(self, done: int) -> None:
@@ -27,8 +27,8 @@ class _Lines(Progress):
     def __init__(self, activity: str) -> None:
         self.activity = activity
 
-    def start(self, total: int) -> None:
-        self.total, self.done = total, 0
+    def start(self, total: int, activity: str | None = None) -> None:
+        self.total, self.done, self.activity = total, 0, activity or self.activity
         self.started = self.next_line = time.monotonic()
 
     def advance(self, done: int) -> None:
@@ -59,8 +59,8 @@ class _Bar(Progress):
         )
         self.task = self.bar.add_task("Estimating", total=None, unit="")
 
-    def start(self, total: int) -> None:
-        self.bar.reset(self.task, total=total, description=self.activity, unit="left")
+    def start(self, total: int, activity: str | None = None) -> None:
+        self.bar.reset(self.task, total=total, description=activity or self.activity, unit="left")
         self.bar.advance(self.task, 0)  # the first sample of the speed
 
     def advance(self, done: int) -> None:

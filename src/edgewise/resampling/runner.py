@@ -21,6 +21,7 @@ class Block(NamedTuple):
 
     seed: int
     number: int
+    start: int  # how many draws come before it
     size: int
 
     def rng(self) -> np.random.Generator:
@@ -62,7 +63,7 @@ class Runner:
         The result depends on `seed` and `block_size`, never on the number of threads.
         """
         starts = range(0, draws, block_size)
-        blocks = [Block(seed, i, min(block_size, draws - start)) for i, start in enumerate(starts)]
+        blocks = [Block(seed, i, at, min(block_size, draws - at)) for i, at in enumerate(starts)]
         sizes = (block.size for block in blocks)
 
         def absorb_and_count(outcome: Outcome) -> bool | None:

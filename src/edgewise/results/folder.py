@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from edgewise.errors import InputError
-from edgewise.results.result import Result
+from edgewise.results.result import TABLES, Result
 
-_FILES = ("summary.txt", "result.json", "tests.csv", "edges.csv")
+_FILES = ("summary.txt", "result.json", "tests.csv", *(f"{name}.csv" for name in TABLES))
 
 
 def prepare_folder(folder: Path, inputs: Iterable[Path]) -> None:
@@ -36,17 +36,27 @@ def write_folder(result: Result, folder: Path) -> None:
         f"{result}\n",
         f"{result.to_json()}\n",
         _csv(result.tests.reset_index()),
-        _csv(result.edges),
+        *map(_csv, result.tables().values()),
     ]
+    empty = [f"{name}.csv" for name, table in result.tables().items() if not len(table)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as staging:
             for name, content in zip(_FILES, contents, strict=True):
                 Path(staging, name).write_text(content, encoding="utf-8")
             for name in _FILES:
-                os.replace(Path(staging, name), folder / name)
+                if name not in empty or _is_earlier_table(folder / name):
+                    os.replace(Path(staging, name), folder / name)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
+def _is_earlier_table(path: Path) -> bool:
+    """Such a file must not pass for this run's, while a user's own of that name must stay."""
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return b"pvalue_adjusted_mcse" in file.readline()
 
 
 def _csv(table: pd.DataFrame) -> str:

@@ -1,6 +1,6 @@
 """One sample's network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,10 @@ class Network(text.Printable):
     #: The estimator and its options, in words.
     estimator: str
     notes: tuple[str, ...] = ()
+    #: The network measures that were asked for.
+    measures: dict[str, float] = field(default_factory=dict)
+    #: The node measures that were asked for, with a row for each node.
+    nodes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -50,4 +54,11 @@ class Network(text.Printable):
                 (f"{a} -- {b}", text.weight(w)) for a, b, w in present.head(_SHOWN).to_numpy(object)
             ]
             parts.append(text.table(["Strongest edges", "Weight"], rows))
+        if self.measures:
+            values = [(name, text.weight(value)) for name, value in self.measures.items()]
+            parts.append(text.table(["Measure", "Value"], values))
+        if self.nodes.size:
+            by_node = [(str(n), *map(text.weight, row)) for n, *row in self.nodes.itertuples()]
+            headers = [name.replace("_", " ") for name in self.nodes.columns]
+            parts.append(text.table(["Node", *headers], by_node))
         return "\n\n".join([*parts, *text.notes_section(self.notes)])

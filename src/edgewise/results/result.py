@@ -9,8 +9,9 @@ import pandas as pd
 
 from edgewise.results import text
 from edgewise.results.network import Network
+from edgewise.results.tables import printed_tables
 
-_SHOWN_AT_LEAST, _SHOWN_AT_MOST = 8, 30
+TABLES = ("edges", "nodes", "contrasts", "test_contrasts", "node_contrasts")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,7 +24,7 @@ class Result(text.Printable):
     tests: pd.DataFrame
     #: One row for each tested pair of nodes. A difference is second group minus first.
     edges: pd.DataFrame
-    #: Each group's network, in the order compared.
+    #: Each group's network, in the order compared. With waves, the keys are (group, wave).
     networks: dict[Hashable, Network]
     #: What was done to the data, and what limits the reading.
     notes: tuple[str, ...]
@@ -33,15 +34,27 @@ class Result(text.Printable):
     null_distribution: pd.DataFrame
     #: One row for each tested node and measure.
     nodes: pd.DataFrame
-    #: Pairwise follow-ups, when more than two groups are compared.
+    #: With more than two groups, the follow-ups for each pair of them: of the edges, of the
+    #: whole-network tests and of the node measures.
     contrasts: pd.DataFrame
+    test_contrasts: pd.DataFrame
+    node_contrasts: pd.DataFrame
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of corrected tests, by the name of their field."""
+        return {name: getattr(self, name) for name in TABLES}
 
     def to_json(self) -> str:
         """The summary, tables, notes and settings as one JSON object."""
+        networks = [
+            {"group": name, "n": net.n, "global_strength": net.global_strength, **net.measures}
+            for name, net in self.networks.items()
+        ]
         content = {
             "summary": self.summary,
             "tests": self.tests.to_dict("index"),
-            "edges": self.edges.to_dict("records"),
+            **{name: table.to_dict("records") for name, table in self.tables().items()},
+            "networks": networks,
             "notes": self.notes,
             "settings": self.settings,
         }
@@ -49,63 +62,7 @@ class Result(text.Printable):
 
     def __str__(self) -> str:
         paragraphs = [text.paragraph(paragraph) for paragraph in self.summary]
-        tables = [self._groups_table(), self._tests_table(), self._edges_table()]
-        return "\n\n".join([*paragraphs, *tables, *text.notes_section(self.notes)])
-
-    def _groups_table(self) -> str:
-        rows = [
-            (
-                str(name),
-                f"{net.n:,}",
-                f"{(net.weights != 0).sum().sum() // 2:,}",
-                text.weight(net.global_strength),
-            )
-            for name, net in self.networks.items()
-        ]
-        return text.table(["Group", "Rows", "Edges", "Global strength"], rows)
-
-    def _tests_table(self) -> str:
-        rows = [
-            (
-                str(name).replace("_", " "),
-                text.weight(test["statistic"]),
-                text.pvalue(test["pvalue"]),
-                f"{test['pvalue_mcse']:.4f}",
-                "unsettled" if test["unsettled"] else "",
-            )
-            for name, test in self.tests.to_dict("index").items()
-        ]
-        return text.table(["Test", "Statistic", "p", "Monte Carlo error", ""], rows, words=(0, 4))
-
-    def _edges_table(self) -> str:
-        edges, alpha = self.edges, self.settings["alpha"]
-        ranked = edges.assign(size=-edges["difference"].abs()).sort_values(
-            ["pvalue_adjusted", "pvalue", "size"], kind="stable"
-        )
-        notable = int(((edges["pvalue_adjusted"] <= alpha) | edges["unsettled"]).sum())
-        shown = ranked.head(min(max(notable, _SHOWN_AT_LEAST), _SHOWN_AT_MOST))
-        rows = []
-        for edge in shown.to_dict("records"):
-            remarks = ["differs"] * (edge["pvalue_adjusted"] <= alpha) + ["unsettled"] * edge[
-                "unsettled"
-            ]
-            remarks += [edge["presence"]] * (edge["presence"] == "absent in both")
-            rows.append(
-                [
-                    f"{edge['node_a']} -- {edge['node_b']}",
-                    *(text.weight(edge[f"weight_{name}"]) for name in self.networks),
-                    text.weight(edge["difference"], "+"),
-                    *(text.pvalue(edge[column]) for column in ("pvalue", "pvalue_adjusted")),
-                    ", ".join(remarks),
-                ]
-            )
-        title = (
-            "Edge"
-            if len(shown) == len(edges)
-            else f"Edge (lowest {len(shown)} of {len(edges):,} by p)"
-        )
-        headers = [title, *map(str, self.networks), "Difference", "p", "Corrected p", ""]
-        return text.table(headers, rows, words=(0, len(headers) - 1))
+        return "\n\n".join([*paragraphs, *printed_tables(self), *text.notes_section(self.notes)])
 
 
 def _plain(value: Any) -> Any:

@@ -2,8 +2,9 @@
 
 import io
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from html import escape
+from typing import Any
 
 WIDTH = 96
 
@@ -17,6 +18,15 @@ def weight(value: float, sign: str = "") -> str:
     if value == 0:
         return "0"
     return f"{value:{sign}.3f}" if 0.001 <= abs(value) < 1e6 else f"{value:{sign}.1g}"
+
+
+def cell(name: Hashable, between: str = " at ") -> str:
+    """A network's label: its group, or its group and wave."""
+    return between.join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
+def edge(row: Mapping[Any, Any]) -> str:
+    return f"{row['node_a']} -- {row['node_b']}"
 
 
 def paragraph(text: str, bullet: str = "") -> str:

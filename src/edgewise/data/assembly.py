@@ -1,0 +1,212 @@
+"""From a user's data and options to a `Dataset`."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edgewise.data.columns import Reading, infer_type
+from edgewise.data.covariates import Covariates
+from edgewise.data.cutoffs import dichotomised
+from edgewise.data.dataset import Dataset, phrases_of
+from edgewise.data.design import DesignOptions, Sampling
+from edgewise.data.groups import Grouping, find_groups, find_waves
+from edgewise.data.nodes import choose_nodes, declared_types
+from edgewise.data.selection import Selection, as_list
+from edgewise.data.suspects import require_no_stray_codes, require_one_coding, unlike_scales
+from edgewise.data.tables import Stacked, as_table, find_columns, require_not_a_network, stack
+from edgewise.data.text import fold
+from edgewise.errors import InputError, counted, joined, listed
+from edgewise.estimators.base import Observations, VariableType
+from edgewise.resampling.strata import Codes
+
+FEWEST_ROWS = 5
+MOST_GROUPS = 30
+_RULES = {
+    "pairwise": "each correlation uses the rows that have both answers",
+    "impute": "the correlations are estimated by expectation-maximisation (EM)",
+}
+
+Flags = NDArray[np.bool_]
+
+
+def one_sample(data: Any, selection: Selection, design: DesignOptions) -> Dataset:
+    if isinstance(data, Mapping):
+        raise InputError("`estimate` takes one table. To compare groups, use `permutation_test`.")
+    table = _stack(data, selection, design).table
+    return _build(table, Grouping([None], np.zeros(len(table), np.intp), []), selection, design)
+
+
+def in_groups(
+    data: Any,
+    group: Any,
+    groups: Iterable[Hashable] | None,
+    selection: Selection,
+    design: DesignOptions,
+) -> Dataset:
+    if getattr(group, "ndim", 1) == 2 or hasattr(group, "get_columns") or hasattr(group, "weights"):
+        as_table(group)  # a pair of weight matrices has a refusal of its own
+        raise InputError("Pass two tables as one mapping: `{'first': table_1, 'second': table_2}`.")
+    table, column = _stack(data, selection, design)
+    source = "`data`"
+    if isinstance(group, Hashable) and group is not None:
+        (name,) = find_columns([group], table.columns, "group")
+        others = {"variables": as_list(selection.variables)} | design.found_in(table).by_option()
+        _require_one_role(name, "the group", others)
+        table, column, source = table.drop(columns=[name]), table[name], f"Column {str(name)!r}"
+    elif group is not None:
+        column, source = _group_column(group, table), "`group=`"
+    elif column is None:
+        raise InputError("Name the column that holds each row's group with `group=`.")
+
+    wanted = None if groups is None else as_list(groups)
+    grouping = find_groups(column, wanted, as_list(selection.missing_codes))
+    if not 2 <= len(grouping.names) <= MOST_GROUPS:
+        found = f"{counted(len(grouping.names), 'group')} ({listed(grouping.names)})"
+        remedy = " Choose some with `groups=`." if len(grouping.names) > 2 else ""
+        raise InputError(
+            f"The test compares from 2 to {MOST_GROUPS} groups. "
+            f"{source if wanted is None else '`groups=`'} has {found}.{remedy} "
+            f"{' '.join(grouping.notes)}".strip()
+        )
+    return _build(table, grouping, selection, design)
+
+
+def _require_one_role(name: Hashable, role: str, others: dict[str, list[Hashable]]) -> None:
+    for option, names in others.items():
+        if str(name) in map(str, names):
+            raise InputError(f"{str(name)!r} is {role}, so it cannot be among `{option}=` too.")
+
+
+def _group_column(labels: Any, table: pd.DataFrame) -> "pd.Series[Any]":
+    if len(labels) != len(table):
+        raise InputError(
+            "`group=` must be a column's name or one label for each row; got "
+            f"{counted(len(labels), 'label')} for {counted(len(table), 'row')}."
+        )
+    if isinstance(labels, pd.Series) and not labels.index.equals(table.index):
+        raise InputError("`group=` has another index than `data`. Make it a column of `data`.")
+    return pd.Series(labels, index=table.index)
+
+
+def _stack(data: Any, selection: Selection, design: DesignOptions) -> Stacked:
+    # Excluding a design's column only says that it is no node, which it is not anyway.
+    roles = design.columns()
+    exclude = [name for name in as_list(selection.exclude) if fold(name) not in map(fold, roles)]
+    return stack(data, selection.named(), exclude, selection.encoding, roles)
+
+
+def _build(
+    table: pd.DataFrame, grouping: Grouping, selection: Selection, design: DesignOptions
+) -> Dataset:
+    design, codes = design.found_in(table), as_list(selection.missing_codes)
+    for option, names in design.by_option().items():
+        for name in names:
+            _require_one_role(name, f"in `{option}=`", {"variables": selection.named() or []})
+    table, labels = table[grouping.labels >= 0], grouping.labels[grouping.labels >= 0]
+    waves = Grouping([], np.zeros(len(table), np.intp), [])
+    if design.wave:
+        waves = find_waves(table[design.wave[0]], design.waves, codes)
+        table, labels = table[waves.labels >= 0], labels[waves.labels >= 0]
+    sampling = Sampling(table, design, labels, waves.labels[waves.labels >= 0], codes)
+    cells = labels * max(len(waves.names), 1) + sampling.waves
+    phrases = phrases_of(grouping.names, waves.names)
+    for cell in range(len(phrases)):
+        require_not_a_network(table[cells == cell])
+    _require_rows(phrases, cells, "")
+
+    declared = declared_types(selection.types or {}, table)
+    covariates = Covariates(table[design.covariates], cells, declared, codes)
+    candidates = table.drop(columns=design.columns())
+    readings, notes = choose_nodes(candidates, cells, selection, declared, sampling.ids())
+    nodes = list(readings)
+    split: dict[Hashable, Reading] = {}
+    nominal = {n for n in nodes if readings[n].categories or declared.get(n) == "nominal"}
+    scores = [node for node in nodes if not readings[node].categories]
+    require_no_stray_codes(scores, _matrix([readings[n].values for n in scores]), vouched=declared)
+    if selection.cutoff is not None:
+        split, cutting = dichotomised(readings, selection.cutoff, nominal)
+        readings, notes = readings | split, notes + cutting
+    values = _matrix([reading.values for reading in readings.values()])
+
+    needed = sampling.gaps() | covariates.gaps()
+    usable, gap_notes = _usable_rows(nodes, values, needed, selection.missing, cells, phrases)
+    rows, notes = np.flatnonzero(usable), notes + gap_notes
+    if design.pair:
+        occasions = [f"wave {str(wave)!r}" for wave in waves.names] or phrases
+        rows, matching = sampling.matched_rows(usable, occasions)
+        _require_rows(phrases, cells[rows], f" of people who are complete. {matching[:-1]}")
+        notes.append(matching)
+    values, cells = values[rows], cells[rows]
+    plan, plan_notes = sampling.plan(rows, phrases_of(grouping.names, []))
+    adjusted_for, covariate_notes = covariates.matrix(rows, int(np.bincount(cells).min()))
+    require_one_coding(nodes, values, cells)
+
+    types: list[VariableType] = []
+    for node, column in zip(nodes, values.T, strict=True):
+        inferred = infer_type(column, readings[node].in_words, node in nominal)
+        types.append(inferred if node in nominal or node in split else declared.get(node, inferred))
+    if selection.variables is None:
+        scaled = [j for j, node in enumerate(nodes) if node not in nominal]
+        notes += unlike_scales([nodes[j] for j in scaled], values[:, scaled])
+    notes = [*grouping.notes, *waves.notes, *notes, *plan_notes, *covariate_notes]
+    observations = Observations(values, types, adjusted_for, selection.missing)
+    return Dataset(observations, plan, nodes, grouping.names, waves.names, design.covariates, notes)
+
+
+def _matrix(columns: Sequence[Any]) -> NDArray[np.float64]:
+    return np.column_stack(columns) if columns else np.zeros((0, 0))
+
+
+def _usable_rows(
+    nodes: list[Hashable],
+    values: NDArray[np.float64],
+    needed: dict[Hashable, Flags],
+    missing: str,
+    cells: Codes,
+    phrases: list[str],
+) -> tuple[Flags, list[str]]:
+    """The rows that the rule for gaps keeps, and notes. No rule keeps a gap in a `needed` one."""
+    gaps, notes = np.isnan(values), []
+    in_nodes = dict(zip(nodes, gaps.T, strict=True))
+    blank: dict[Hashable, Flags] = {"every node": np.asarray(gaps.all(axis=1))}
+    fatal = needed | (in_nodes if missing == "listwise" else blank)
+    usable = ~np.any(list(fatal.values()), axis=0)
+    if not usable.all():
+        where = _most_gaps(fatal)
+        _require_rows(phrases, cells[usable], f" without gaps. {where[:-1]}")
+        used = [
+            f"{np.sum(usable & (cells == c)):,} of {np.sum(cells == c):,} in {phrase}"
+            for c, phrase in enumerate(phrases)
+        ]
+        notes.append(
+            f"Left out {counted(np.sum(~usable), 'row')} with a missing value"
+            f"{' (listwise deletion)' * (missing == 'listwise')}. Rows used: {joined(used)}. "
+            f"{where}"
+        )
+    if gaps[usable].any():
+        shares = [f"{gaps[usable & (cells == c)].mean():.1%} in {p}" for c, p in enumerate(phrases)]
+        notes.append(
+            f"Kept {counted(gaps[usable].any(axis=1).sum(), 'row')} with gaps: {_RULES[missing]}. "
+            f"Answers missing: {joined(shares)}. {_most_gaps(in_nodes)}"
+        )
+    return usable, notes
+
+
+def _most_gaps(gaps: dict[Hashable, Flags]) -> str:
+    counts = sorted(
+        ((int(flags.sum()), str(name)) for name, flags in gaps.items()), key=lambda c: -c[0]
+    )
+    return f"Most gaps are in {joined([f'{name!r} ({n:,})' for n, name in counts[:3] if n])}."
+
+
+def _require_rows(phrases: list[str], cells: Codes, detail: str) -> None:
+    for phrase, size in zip(phrases, np.bincount(cells, minlength=len(phrases)), strict=True):
+        if size < FEWEST_ROWS:
+            remedy = " Choose the groups with `groups=`." if len(phrases) > 2 and not detail else ""
+            raise InputError(
+                f"A network needs at least {FEWEST_ROWS} rows, and usually hundreds; "
+                f"{phrase} has {counted(size, 'row')}{detail}.{remedy}"
+            )

@@ -1,0 +1,226 @@
+"""The columns that say how the rows were collected: people, waves, clusters and strata."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from edgewise.data.selection import as_list
+from edgewise.data.tables import find_columns
+from edgewise.data.text import Column, levels_of
+from edgewise.errors import InputError, counted, joined, listed
+from edgewise.resampling.designs import Plan
+from edgewise.resampling.strata import Codes
+
+_SINGLE, _SEVERAL = ("pair", "wave", "cluster"), ("strata", "covariates")
+
+
+@dataclass(frozen=True)
+class DesignOptions:
+    """Each option as a list of columns, and the waves to compare."""
+
+    pair: Any = None
+    wave: Any = None
+    cluster: Any = None
+    strata: Any = None
+    covariates: Any = None
+    waves: Iterable[Hashable] | None = None
+
+    def __post_init__(self) -> None:
+        for option in (*_SINGLE, *_SEVERAL):
+            given = getattr(self, option)
+            names = as_list(given)
+            if hasattr(given, "iloc") or (option in _SINGLE and len(names) > 1):
+                what = "the name of one column" if option in _SINGLE else "the names of columns"
+                raise InputError(f"`{option}=` takes {what} in the data.")
+            object.__setattr__(self, option, list(dict.fromkeys(names)))
+        if self.waves is not None:
+            object.__setattr__(self, "waves", as_list(self.waves))
+            if not self.wave:
+                raise InputError("`waves=` needs `wave=`, the column that holds each row's wave.")
+        if self.wave and not self.pair:
+            raise InputError("`wave=` needs `pair=`, the id column that matches a person's rows.")
+        if self.pair and self.strata and not self.wave:
+            raise InputError(
+                "With `pair=`, rows already swap only within a person, so `strata=` has nothing "
+                "to add. Leave it out."
+            )
+
+    def by_option(self) -> dict[str, list[Hashable]]:
+        return {option: getattr(self, option) for option in (*_SINGLE, *_SEVERAL)}
+
+    def columns(self) -> list[Hashable]:
+        return list(dict.fromkeys(name for names in self.by_option().values() for name in names))
+
+    def found_in(self, table: pd.DataFrame) -> "DesignOptions":
+        """With the names as the table spells them."""
+        found = {o: find_columns(names, table.columns, o) for o, names in self.by_option().items()}
+        for option in ("pair", "wave"):
+            for other, names in found.items():
+                if other != option and set(names) & set(found[option]):
+                    raise InputError(
+                        f"{listed(found[option])} cannot be both `{option}=` and `{other}=`."
+                    )
+        return DesignOptions(**found, waves=self.waves)
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            option: (names[0] if names else None) if option in _SINGLE else names
+            for option, names in self.by_option().items()
+        }
+
+
+class Keys(NamedTuple):
+    """Each row's value in an id column, as its rank; -1 for a gap."""
+
+    codes: Codes
+    names: list[Any]
+
+    @classmethod
+    def of(cls, column: Column, missing_codes: Sequence[object] = ()) -> "Keys":
+        levels = levels_of(column, missing_codes)
+        # One file may have 007 where another has 7.
+        keys = [
+            (key.lstrip("0") or "0").zfill(20) if key.isdecimal() else key for key in levels.keys
+        ]
+        _, firsts, ranks = np.unique(np.array(keys, object), return_index=True, return_inverse=True)
+        return cls(np.append(ranks, -1)[levels.codes], [levels.spellings[k][0] for k in firsts])
+
+
+class Sampling:
+    """The design's columns for the rows of `table`, whose groups and waves are known."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        options: DesignOptions,
+        labels: Codes,
+        waves: Codes,
+        missing_codes: Sequence[object],
+    ) -> None:
+        self.options, self.labels, self.waves = options, labels, waves
+        # An id may well be 99.
+        self.people = Keys.of(table[options.pair[0]]) if options.pair else None
+        self.clusters = Keys.of(table[options.cluster[0]]) if options.cluster else None
+        self.strata = [Keys.of(table[name], missing_codes) for name in options.strata]
+
+    def gaps(self) -> dict[Hashable, NDArray[np.bool_]]:
+        names = [*self.options.pair, *self.options.cluster, *self.options.strata]
+        keys = [key for key in (self.people, self.clusters, *self.strata) if key is not None]
+        return {name: key.codes < 0 for name, key in zip(names, keys, strict=True)}
+
+    def ids(self) -> list[Codes]:
+        """The ids whose repeats the design allows for."""
+        return [key.codes for key in (self.people, self.clusters) if key is not None]
+
+    def matched_rows(self, usable: NDArray[np.bool_], occasions: list[str]) -> tuple[Codes, str]:
+        """The rows of everyone who is complete, by id and occasion; and a note on the others."""
+        assert self.people is not None
+        when, name = self.waves if self.options.wave else self.labels, str(self.options.pair[0])
+        known = np.flatnonzero(self.people.codes >= 0)
+        seen = np.zeros((len(self.people.names), len(occasions)), np.intp)
+        if self.options.wave:
+            self._require_within(self.people, "pair", self.labels, known, "group", _RENUMBER)
+        np.add.at(seen, (self.people.codes[known], when[known]), 1)
+        if seen.max(initial=0) > 1:
+            person, occasion = np.unravel_index(seen.argmax(), seen.shape)
+            remedy = "" if self.options.wave else " If those are two waves, add `wave=`."
+            raise InputError(
+                f"{name!r} {self.people.names[person]} has {seen.max()} rows in "
+                f"{occasions[occasion]}, and `pair=` matches one row with one.{remedy} If people "
+                "have many rows in one group each, use `cluster=`; else remove the extra rows."
+            )
+        rows = np.full(seen.shape, -1)
+        rows[self.people.codes[usable], when[usable]] = np.flatnonzero(usable)
+        complete = (rows >= 0).all(axis=1)
+        if not seen.all(axis=1).any():
+            raise InputError(
+                f"No {name!r} occurs in {'both' if len(occasions) == 2 else 'all'} of "
+                f"{joined(occasions)}. Make the ids match or, if the people differ, leave out "
+                "`pair=`."
+            )
+        note = f"Matched {complete.sum():,} people by {name!r}."
+        if not complete.all():
+            lacking = (rows < 0).sum(axis=0)
+            where = [
+                f"{n:,} in {occasion}" for n, occasion in zip(lacking, occasions, strict=True) if n
+            ]
+            note += f" Left out {np.sum(~complete):,} who lack a usable row: {joined(where)}."
+        return rows[complete].ravel(), note
+
+    def plan(self, rows: Codes, phrases: list[str]) -> tuple[Plan, list[str]]:
+        """The plan for these `rows`, which `matched_rows` gave if there are people; and notes."""
+        waves = 2 if self.options.wave else 1
+        paired = self.people is not None and waves == 1
+        strata = np.zeros(len(self.labels), np.intp)
+        for keys in self.strata:
+            strata = np.unique(
+                strata * (len(keys.names) + 1) + keys.codes + 1, return_inverse=True
+            )[1]
+        if self.people is not None:
+            if self.clusters is not None:
+                self._require_within(self.people, "pair", self.clusters.codes, rows, "cluster", "")
+            self._require_within(self.people, "pair", strata, rows, "stratum", "")
+            strata = self.people.codes if paired else strata
+        if self.clusters is not None and not paired:
+            self._require_within(self.clusters, "cluster", self.labels, rows, "group", _SPLIT)
+            self._require_within(self.clusters, "cluster", strata, rows, "stratum", "")
+        clusters = None if self.clusters is None else self.clusters.codes
+        whole = Plan(self.labels.astype(np.int8), strata, clusters, paired, waves)
+        plan = whole.units(rows[::waves])
+        return plan, [*self._on_clusters(plan, phrases), *self._on_strata(plan)]
+
+    def _require_within(
+        self, keys: Keys, option: str, sets: Codes, rows: Codes, noun: str, remedy: str
+    ) -> None:
+        some = np.zeros(len(keys.names), np.intp)
+        some[keys.codes[rows]] = sets[rows]
+        split = np.unique(keys.codes[rows][some[keys.codes[rows]] != sets[rows]])
+        if split.size:
+            raise InputError(
+                f"Each {listed(getattr(self.options, option))} must stay in one {noun}, and "
+                f"{listed([keys.names[k] for k in split], 3)} {'do' if len(split) > 1 else 'does'} "
+                f"not.{remedy}"
+            )
+
+    def _on_clusters(self, plan: Plan, phrases: list[str]) -> list[str]:
+        if plan.clusters is None:
+            return []
+        counts = [len(np.unique(plan.clusters[plan.labels == g])) for g in range(plan.groups)]
+        name = listed(self.options.cluster)
+        if min(counts) < 2:
+            raise InputError(
+                f"There is only one {name} in {phrases[int(np.argmin(counts))]}, so the group's "
+                "effect cannot be told from the cluster's. `cluster=` needs at least two in each "
+                "group, and usually ten or more."
+            )
+        if plan.paired:
+            return [f"The people are in {counts[0]:,} clusters ({name})."]
+        where = [f"{count:,} in {group}" for count, group in zip(counts, phrases, strict=True)]
+        return [f"Clusters ({name}): {joined(where)}."]
+
+    def _on_strata(self, plan: Plan) -> list[str]:
+        if not self.strata:
+            return []
+        name, fixed = listed(self.options.strata), np.sum(plan.design(None).freedom() == 0)
+        if fixed == len(plan.labels):
+            raise InputError(
+                f"No stratum of {name} holds more than one group, so nothing can be relabelled "
+                "within strata. If whole strata were assigned to groups, use `cluster=`; for a "
+                "measurement such as age, `covariates=`."
+            )
+        note = f"Labels swap only within the {plan.strata.max() + 1:,} strata of {name}."
+        if fixed:
+            rows = counted(fixed * plan.waves, "row")
+            note += f" Strata with one group only hold {rows}, which never change group."
+        return [note]
+
+
+_RENUMBER = " If each group numbers its people from 1, give them ids of their own."
+_SPLIT = (
+    " If clusters hold several groups, compare within them by `strata=`; if they are different "
+    "clusters with one name, rename them."
+)

@@ -1,0 +1,97 @@
+"""What a permutation test found, as its summary and notes need it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data.dataset import Dataset
+from edgewise.errors import joined
+from edgewise.estimators.base import Floats
+from edgewise.methods.cautions import share_decided_by_sum
+from edgewise.resampling.verdicts import Verdicts
+from edgewise.results.network import Network
+
+# Power falls with the rows that can change label; docs/calibration.md has the measurements.
+_TOO_FEW_MOVED, _LITTLE_OVERLAP = 30, 0.25
+
+
+@dataclass(frozen=True)
+class Findings:
+    dataset: Dataset
+    settings: dict[str, Any]
+    verdicts: Verdicts
+    networks: dict[Hashable, Network]
+    tests: pd.DataFrame
+    test_contrasts: pd.DataFrame
+    edges: pd.DataFrame
+    contrasts: pd.DataFrame
+    nodes: pd.DataFrame
+    node_contrasts: pd.DataFrame
+    subsamples: tuple[int, int]  # how many could be tested, and the relabellings of each
+    scale_matters: bool  # standardising changed the networks
+
+    @property
+    def units(self) -> str:
+        return "people" if self.dataset.waves else "rows"
+
+    @property
+    def moved(self) -> Floats:
+        """Each group's units that change label in an average draw."""
+        return np.asarray(self.verdicts.tally.moved / max(self.verdicts.tally.usable, 1))
+
+    @cached_property
+    def freely_moved(self) -> Floats:
+        """How many would if the labels did not lean."""
+        test = self.verdicts.test
+        if not test.leans:
+            return self.moved
+        return np.bincount(test.plan.labels, test.design.freedom()).astype(float)
+
+    @property
+    def overlap(self) -> float:
+        return float(self.moved.sum() / self.freely_moved.sum()) if self.verdicts.test.leans else 1
+
+    @property
+    def answerable(self) -> bool:
+        return bool(self.moved.sum() >= _TOO_FEW_MOVED or self.overlap >= _LITTLE_OVERLAP)
+
+    @property
+    def pinned(self) -> list[int]:
+        """The groups that hardly swap with any other."""
+        enough = np.minimum(_TOO_FEW_MOVED / 2, _LITTLE_OVERLAP * self.freely_moved)
+        return np.flatnonzero(self.moved < enough).tolist()
+
+    @cached_property
+    def decided_by_sum(self) -> float | None:
+        return share_decided_by_sum(self.dataset)
+
+    def pvalue(self, test: str) -> float:
+        return float(self.tests["pvalue"][test])
+
+    def rejects(self, test: str) -> bool:
+        return bool(self.pvalue(test) <= self.settings["alpha"])
+
+    def passing(self, table: pd.DataFrame) -> pd.DataFrame:
+        passed: pd.DataFrame = table[table["pvalue_adjusted"] <= self.settings["alpha"]]
+        return passed.sort_values(["pvalue_adjusted", "pvalue"], kind="stable")
+
+    def name(self, group: Hashable) -> str:
+        """A group as a sentence names it: "sex 1", but "'women'"."""
+        column = self.settings["group"]
+        return (
+            repr(group)
+            if isinstance(group, str)
+            else f"{'group' if column is None else column} {group}"
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name(group) for group in self.dataset.groups]
+
+    @property
+    def everyone(self) -> str:
+        return joined(self.names) if len(self.names) <= 6 else f"the {len(self.names)} groups"

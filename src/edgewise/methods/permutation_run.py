@@ -1,0 +1,130 @@
+"""A permutation test's parts, joined for one checked data set, and for subsamples of it."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgewise.data.dataset import Dataset
+from edgewise.errors import InputError
+from edgewise.estimators.base import Estimator, Fits, Fitter, Floats
+from edgewise.measures.chosen import Measures, UserFunction
+from edgewise.measures.edges import EdgeIndex
+from edgewise.methods.estimation import fit_groups
+from edgewise.resampling.designs import equal_subsample
+from edgewise.resampling.nulls import NullModel, free_margins
+from edgewise.resampling.progress import Progress
+from edgewise.resampling.relabelling import Relabelling
+from edgewise.resampling.runner import Runner
+from edgewise.resampling.statistics import Comparison, Statistics
+from edgewise.resampling.verdicts import Verdicts
+
+_MOST_CONTRASTS = 2_000_000
+_MOST_KEPT = 250_000_000  # numbers, over all draws
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """What is tested, and how."""
+
+    estimator: Estimator
+    classic: bool
+    edges: EdgeIndex
+    measures: Measures
+    functions: Sequence[UserFunction]
+    correction: str
+
+    def statistics(self, fitter: Fitter, dataset: Dataset, classic: bool) -> Statistics:
+        comparison = Comparison(np.bincount(dataset.plan.labels), dataset.plan.waves, classic)
+        return Statistics(fitter, comparison, self.edges, self.measures, self.functions)
+
+    def run(
+        self, dataset: Dataset, fitter: Fitter, fits: Fits, runner: Runner, draws: int, seed: int
+    ) -> tuple[Verdicts, Fits]:
+        """From the `fits` of the data as given. Also returns the fits that were tested."""
+        null = NullModel(dataset.observations)
+        if not self.classic:
+            null = free_margins(dataset.observations, dataset.plan, self.estimator.indifference)
+        if null.standardised:
+            fitter = self.estimator.prepare(null.data)
+            fits = _fit_standardised(fitter, dataset, runner)
+        statistics = self.statistics(fitter, dataset, self.classic)
+        test = runner.call(
+            lambda cancel: Relabelling(statistics, dataset.plan, null, fits, draws, cancel)
+        )
+        return Verdicts(test, test.run(runner, seed), self.correction), fits
+
+    def require_functions_work(self, networks: Floats, dataset: Dataset) -> None:
+        """Try the user's statistics on the observed `networks` (1, network, node, node)."""
+        comparison = Comparison(np.bincount(dataset.plan.labels), dataset.plan.waves, True)
+        matrices = comparison.by_group(networks)[0]
+        for function in self.functions:
+            for groups in comparison.contrasts():
+                if shape := function.checked(*matrices[groups]).shape:
+                    raise function.refusal(f"returned an array of shape {shape}")
+
+    def require_room(self, groups: int, draws: int) -> None:
+        pairs, by_node = (
+            math.comb(groups, 2),
+            len(self.measures.nodes) * len(self.measures.of_nodes),
+        )
+        if (rows := pairs * len(self.edges.a)) > _MOST_CONTRASTS:
+            raise InputError(
+                f"The follow-ups would test {rows:,} pairs of edges; the limit is "
+                f"{_MOST_CONTRASTS:,}. Choose fewer `groups=`, `variables=` or `edges=`."
+            )
+        if (each := groups * by_node + 8 * pairs) * draws > _MOST_KEPT:
+            raise InputError(
+                f"The draws of so many measures and groups would not fit in memory. Lower "
+                f"`n_resamples=` to {_MOST_KEPT // each:,}, or choose fewer `nodes=` or `groups=`."
+            )
+
+    def subsampled(
+        self, dataset: Dataset, runner: Runner, count: int, draws: int, seed: int
+    ) -> Floats:
+        """The whole-network p-values (subsample, test), with all groups cut to the smallest.
+
+        A subsample whose networks cannot be estimated is left out.
+        """
+        rng, plan, found = np.random.default_rng([seed, count]), dataset.plan, []
+        quiet = Runner(runner.threads, Progress())
+        alone = replace(self, measures=replace(self.measures, of_nodes=()))
+        if count:
+            runner.progress.start(count, "Subsampling")
+        for _ in range(count):
+            units = equal_subsample(plan, rng)
+            rows = (units[:, None] * plan.waves + np.arange(plan.waves)).ravel()
+            part = replace(
+                dataset, observations=dataset.observations.rows(rows), plan=plan.units(units)
+            )
+            with suppress(InputError):
+                self.estimator.check(part.samples(), part.names)
+                fitter = self.estimator.prepare(part.observations)
+                fits, own_seed = fit_groups(fitter, part, quiet), int(rng.integers(2**31))
+                found.append(
+                    alone.run(part, fitter, fits, quiet, draws, own_seed)[0].networks().value
+                )
+            runner.progress.advance(1)
+        return np.array(found)
+
+
+def require_unequal_groups(dataset: Dataset) -> None:
+    plan = dataset.plan
+    if plan.paired or len(equal_subsample(plan, np.random.default_rng(0))) == len(plan.labels):
+        what = "rows" if plan.clusters is None or plan.paired else "clusters"
+        raise InputError(
+            f"`subsamples=` cuts larger groups down to the smallest, and these have equally many "
+            f"{what}. Leave it out."
+        )
+
+
+def _fit_standardised(fitter: Fitter, dataset: Dataset, runner: Runner) -> Fits:
+    try:
+        return fit_groups(fitter, dataset, runner)
+    except InputError as error:
+        raise InputError(
+            f"{error} This happened on columns standardised within each group, which the default "
+            "test needs. Transform the data before the test, not in the estimator."
+        ) from error
