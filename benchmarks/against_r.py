@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -28,17 +29,26 @@ from populations import shared_table
 
 
 class Case(NamedTuple):
-    source: object  # the name of a shared table, or a scenario
+    source: object  # the name of a shared table (with + for all its columns), or a scenario
     estimator: str
     gamma: float
     permutations: int = 4999
 
 
+ESTIMATORS = {
+    "glasso": ew.Glasso,
+    "polychoric": partial(ew.Glasso, correlation="polychoric"),
+    "ising": ew.Ising,
+    "mixed": ew.Mixed,
+}
 CASES = {
     "bfi": Case("bfi", "glasso", 0.5),
     "boredom": Case("boredom", "glasso", 0.5),
     "ising36": Case("ising36", "ising", 0),
     "adhd": Case("adhd", "ising", 0.25),
+    "bfi, polychoric": Case("bfi", "polychoric", 0.5),
+    "bfi, mixed": Case("bfi", "mixed", 0.25),
+    "bfi with age and education, mixed": Case("bfi+", "mixed", 0.25),
     "60 nodes": Case(scenarios.ratings((500, 500), 60), "glasso", 0.5),
     "150 nodes": Case(scenarios.gaussian((500, 500), 150), "glasso", 0.5, 10_000),
     "50,000 rows": Case(scenarios.ratings((25_000, 25_000), 25, floor=0.2), "glasso", 0.5),
@@ -51,7 +61,7 @@ CASES = {
 
 def table_of(case):
     if isinstance(case.source, str):
-        return shared_table(case.source)
+        return shared_table(case.source.rstrip("+"), everything=case.source.endswith("+"))
     parts = case.source(np.random.default_rng(1))
     group = np.repeat([1, 2], [len(part) for part in parts])
     return pd.DataFrame(np.column_stack([group, np.vstack(parts)])).add_prefix("v")
@@ -61,12 +71,17 @@ def time_ours(name):
     """Seconds (the median of three, for a short run) and peak memory in MB."""
     case = CASES[name]
     table = table_of(case)
-    estimator = {"glasso": ew.Glasso, "ising": ew.Ising}[case.estimator](gamma=case.gamma)
+    estimator = ESTIMATORS[case.estimator](gamma=case.gamma)
 
     def run(rows, permutations):
         start = time.perf_counter()
         ew.permutation_test(
-            rows, table.columns[0], estimator=estimator, n_resamples=permutations, progress=False
+            rows,
+            table.columns[0],
+            estimator=estimator,
+            n_resamples=permutations,
+            progress=False,
+            types={"education": "nominal"} if "education" in rows else None,
         )
         return time.perf_counter() - start
 

@@ -1,5 +1,5 @@
 # The baseline: nothing but the estimator, on both groups of each permutation.
-# Usage: Rscript loop.R FILE.csv glasso|ising GAMMA SECONDS
+# Usage: Rscript loop.R FILE.csv glasso|polychoric|ising|mixed GAMMA SECONDS
 # The file's first column is the group. Prints seconds per permutation.
 arguments <- commandArgs(trailingOnly = TRUE)
 table <- read.csv(arguments[1])
@@ -16,7 +16,20 @@ fit_ising <- function(x) {
   for (node in seq_len(ncol(x))) glmnet::glmnet(x[, -node], x[, node], family = "binomial")
 }
 
-fit <- if (arguments[2] == "glasso") fit_glasso else fit_ising
+fit_polychoric <- function(x) {
+  qgraph::EBICglasso(qgraph::cor_auto(x, verbose = FALSE), nrow(x), gamma, verbose = FALSE)
+}
+
+# A column named education is nominal, and the others Gaussian.
+fit_mixed <- function(x) {
+  nominal <- colnames(x) == "education"
+  scores <- scale(x[, !nominal])
+  dummies <- if (any(nominal)) model.matrix(~ factor(x[, nominal]))[, -1]
+  for (node in seq_len(ncol(scores))) glmnet::glmnet(cbind(scores[, -node], dummies), scores[, node])
+  if (any(nominal)) glmnet::glmnet(scores, factor(x[, nominal]), family = "multinomial")
+}
+
+fit <- get(paste0("fit_", arguments[2]))
 permute <- function() {
   chosen <- sample(in_first)
   suppressMessages(suppressWarnings({

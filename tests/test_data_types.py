@@ -225,6 +225,21 @@ def test_a_covariate_that_separates_an_item_leaves_every_fit_finite(binary):
     assert np.abs(result.edges[["weight_a", "weight_b"]]).max(axis=None) < 3
 
 
+@pytest.mark.parametrize("data", ["survey", "binary"])
+def test_the_items_own_total_is_no_covariate(request, refused, data):
+    table = request.getfixturevalue(data)
+    table = table.assign(severity=table[["q0", "q1", "q2"]].mean(axis=1).round(2))
+    refused("total or mean of 'q.', 'q.' and 'q.'", table, covariates="severity")
+
+
+@pytest.mark.parametrize("answers", [["yes", "no", "unsure", "no"], ["0", "1", "2", "3+"]])
+def test_a_declared_nominal_column_is_taken_as_it_is(survey, refused, answers):
+    table = survey.assign(z=answers * 100)
+    refused("types={'z': 'nominal'}", table, covariates="z")
+    assert "categories" in note(run(table, covariates="z", types={"z": "nominal"}), "adjusted")
+    assert run(table, types={"z": "nominal"}).settings["types"]["z"] == "nominal"
+
+
 def test_bad_covariates(survey, refused):
     refused("no column 'agee' for `covariates=`", survey.assign(age=1), covariates="agee")
     refused("does not vary within any group", survey.assign(z=survey["group"]), covariates="z")

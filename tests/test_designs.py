@@ -95,6 +95,12 @@ def test_small_designs_are_enumerated_and_draws_approach_that(name):
 def test_too_few_clusters_for_any_finding_says_so():
     table = noise(60, group=np.arange(60) // 30, ward=np.arange(60) // 10)
     assert "below 0.100" in note(run(table, cluster="ward"), "only 20 possible labellings")
+    table = noise(600, group=np.arange(600) // 300, ward=np.arange(600) // 100)
+    table[0] += table[1] * (2 * table["group"] - 1)
+    table[[0, 1, 2]] = table[[0, 1, 2]].add(table["group"] / 2, axis=0).round().clip(-2, 2)
+    result = run(table, cluster="ward")
+    assert "approximate" in note(result, "move together")
+    assert result.tests["pvalue"].min() == result.edges["pvalue"].min() == 0.1
 
 
 @pytest.mark.parametrize("leaning", [False, True])
@@ -212,7 +218,7 @@ def test_pairs_are_matched_by_id_and_the_incomplete_counted():
     ]:
         assert_frame_equal(result.edges, expected.edges)
         assert note(result, "Matched") == (
-            "Matched 297 people by 'id'. Left out 3 who lack a usable row: 2 in group '0' and 1 in "
+            "Matched 297 people by 'id'. Left out 3 without a usable row: 2 in group '0' and 1 in "
             "group '1'."
         )
 
@@ -282,6 +288,58 @@ def test_designs_that_cannot_work_give_the_reason(refused):
         pair="id",
         variables=["q0", "q1"],
     )
+
+
+def test_strata_must_link_all_groups(refused):
+    table = noise(300, group=np.arange(300) % 3)
+    table["site"] = np.where(table["group"] == 2, 2, np.arange(300) % 2)
+    refused("links group '0' and group '1' with group '2'", table, strata="site")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("pre", "post"),
+        ("Pretest", "Posttest"),
+        ("T2", "T10"),
+        ("6 weeks", "12 weeks"),
+        ("1 month", "10 months"),
+        ("initial", "final"),
+        ("BL", "6m"),
+        (-1, 0),
+        (pd.Timestamp("2020-01-15"), pd.Timestamp("2020-06-03")),
+    ],
+)
+def test_waves_are_put_in_the_order_of_time(names):
+    table = noise(80, group=np.arange(80) // 40, id=np.arange(80) // 2, wave=names[::-1] * 40)
+    waves = run(table, pair="id", wave="wave", n_resamples=1).settings["waves"]
+    assert list(map(str, waves)) == [str(name).removesuffix(" 00:00:00") for name in names]
+
+
+@pytest.mark.parametrize(
+    "names", [("March", "April"), ("15/01/20", "03/06/20"), ("2 weeks", "1 year")]
+)
+def test_waves_whose_order_is_in_doubt_are_refused(refused, names):
+    table = noise(80, group=np.arange(80) // 40, id=np.arange(80) // 2, wave=names * 40)
+    refused("which came first", table, pair="id", wave="wave")
+    assert run(table, pair="id", wave="wave", waves=names).settings["waves"] == list(names)
+
+
+def test_long_files_as_people_keep_them(refused):
+    table, options = study("Two arms")
+    later, dropouts = table["wave"] == 1, table["id"] >= 750
+    result = run(table[~(later & dropouts)], **options)
+    assert "50 in group '1' at wave '1'" in note(result, "Matched 750")
+    refused("Every row needs its group", table.assign(group=table["group"].mask(later)), **options)
+    once = table.assign(age=(table["id"] % 40 + 20).mask(later))
+    refused("repeat it in their other rows", once, covariates="age", **options)
+    assert "'wave' (an occasion)" in note(run(table, cluster="id"), "Left out")
+    unknown = table.assign(id=table["id"].mask(dropouts, -99))
+    assert_frame_equal(run(unknown, missing_codes=-99, **options).edges, result.edges)
+    one_arm = (
+        table[table["group"] == 0].drop(columns="group").replace({"wave": {0: "pre", 1: "post"}})
+    )
+    assert "groups=['pre', 'post']" in note(run(one_arm, "wave", pair="id"), "sorted by name")
 
 
 def test_estimate_takes_covariates_as_the_test_does():

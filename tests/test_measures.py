@@ -102,7 +102,7 @@ def test_communities_may_have_any_labels_and_either_form(survey):
         COMMUNITIES,
         pd.Series(COMMUNITIES),
         {node: int(name == "body") for node, name in reversed(COMMUNITIES.items())},
-        {("a", 1): ["q0", "q1", "q2"], 7.5: ["q5", "q4", "q3"]},
+        {("a", 1): ["q0", "q1", "q2"], 7.5: ("q5", "q4", "q3")},
     ]
     first, *others = (run(survey, measures="bridge_strength", communities=c).nodes for c in forms)
     assert first["value_a"].max() > 0

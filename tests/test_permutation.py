@@ -96,7 +96,7 @@ def test_monte_carlo_errors_match_the_spread_between_seeds(continuous):
 def test_overall_against_its_definition(monkeypatch, continuous, estimator):
     drawn, draw = [], Shuffle.draw
     monkeypatch.setattr(Shuffle, "draw", lambda *a: drawn.append(draw(*a)) or drawn[-1])
-    result = run(continuous, estimator=estimator, classic=True)
+    result = run(continuous, estimator=estimator, classic=True, n_jobs=1)
     rows, upper = continuous.drop(columns="group").to_numpy(), np.triu_indices(6, 1)
     q = []
     for labels in [continuous["group"] == "b", *np.concatenate(drawn)]:

@@ -13,12 +13,13 @@ _GROUP_COLUMNS = {"bfi": "gender", "boredom": "language", "depression_anxiety": 
 
 
 @cache
-def shared_table(name):
+def shared_table(name, everything=False):
     """A public data set's complete rows: the group, then the items. None if it is not there."""
     path = SHARED / "data" / f"{name}.csv"
     if not path.exists():
         return None
-    table = pd.read_csv(path).drop(columns=["id", "education", "age"], errors="ignore").dropna()
+    others = [] if everything else ["id", "education", "age"]
+    table = pd.read_csv(path).drop(columns=others, errors="ignore").dropna()
     group = _GROUP_COLUMNS.get(name, "group")
     return table[[group, *table.columns.drop(group)]]
 

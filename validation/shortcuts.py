@@ -37,6 +37,10 @@ class FullIsing(ew.Ising):
         return PathRules(float(self.gamma), 1e-7, 0.0, math.inf)
 
 
+class FullMixed(ew.Mixed):
+    path_rules = FullIsing.path_rules
+
+
 def gaussian(rng, n, p, density):
     covariance = np.linalg.inv(random_precision(rng, p, density))
     return rng.multivariate_normal(np.zeros(p), covariance, n)
@@ -62,6 +66,19 @@ def near(rng, p):
     return max(8, round(p * rng.uniform(0.7, 2)))
 
 
+def mixed(rng, scores, floors=0.0, mean_count=2, covariates=0):
+    """Nodes of random types from these scores, after the first few, which are covariates."""
+    scores = scores / scores.std(axis=0) - floors
+    kinds, values = ["continuous", "binary", "count", "nominal"], scores[:, covariates:].copy()
+    types = list(rng.choice(kinds, values.shape[1], p=[0.45, 0.25, 0.2, 0.1]))
+    for kind, column in zip(types, values.T, strict=True):
+        if kind == "count":
+            column[:] = rng.poisson(mean_count * np.exp(column / 2))
+        elif kind != "continuous":
+            column[:] = np.digitize(column, [0] if kind == "binary" else [-0.8, 0, 0.6])
+    return observations(values, types, scores[:, :covariates])
+
+
 GLASSO_KINDS = {
     "sparse": lambda rng, n, p: gaussian(rng, n, p, 0.1),
     "dense": lambda rng, n, p: gaussian(rng, n, p, 0.7),
@@ -80,9 +97,19 @@ ISING_KINDS = {
     "n near p": lambda rng, n, p: factors(rng, near(rng, p), p) > 0,
     "real": lambda rng, n, p: real(rng, n, p, ["adhd", "ising36"]),
 }
+MIXED_KINDS = {
+    "sparse": lambda rng, n, p: mixed(rng, gaussian(rng, n, p, 0.15)),
+    "factors": lambda rng, n, p: mixed(rng, factors(rng, n, p)),
+    "chain": lambda rng, n, p: mixed(rng, chain(rng, n, p)),
+    "rare answers": lambda rng, n, p: mixed(rng, factors(rng, n, p), rng.uniform(0, 1.8, p)),
+    "large counts": lambda rng, n, p: mixed(rng, factors(rng, n, p), mean_count=300),
+    "covariates": lambda rng, n, p: mixed(rng, factors(rng, n, p + 2), covariates=2),
+    "n near p": lambda rng, n, p: mixed(rng, factors(rng, 2 * near(rng, p), p)),
+}
 FAMILIES = {
     "Glasso": (ew.Glasso, FullGlasso, GLASSO_KINDS),
     "Ising": (ew.Ising, FullIsing, ISING_KINDS),
+    "Mixed": (ew.Mixed, FullMixed, MIXED_KINDS),
 }
 
 
@@ -91,16 +118,17 @@ def compare(family, kind, seed):
     rng = np.random.default_rng(seed)
     usual, full, kinds = FAMILIES[family]
     n, p = round(math.exp(rng.uniform(math.log(60), math.log(3000)))), rng.integers(4, 31)
-    values = kinds[kind](rng, n, p).astype(float)
-    n = len(values)
+    data = kinds[kind](rng, n, p)
+    data = data if family == "Mixed" else observations(data.astype(float))
+    n = len(data.values)
     halves = rng.permuted(np.tile(np.arange(n) < max(5, n // 2), (4, 1)), axis=1)
     bootstraps = rng.multinomial(n, np.full(n, 1 / n), RESAMPLES - len(halves))
     weights = np.vstack([np.ones(n), halves, bootstraps])[:, None]
     # The "or" rule hides no slope of either regression.
-    options = {"gamma": rng.choice([0, 0.25, 0.5])} | ({"rule": "or"} if family == "Ising" else {})
+    options = {"gamma": rng.choice([0, 0.25, 0.5])} | ({"rule": "or"} if family != "Glasso" else {})
 
     def fit(estimator, precise):
-        fitter = estimator(**options).prepare(observations(values))
+        fitter = estimator(**options).prepare(data)
         return fitter.fit(weights, np.zeros(1, np.uint8), precise=precise)
 
     truth = fit(full, True)

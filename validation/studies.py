@@ -189,6 +189,7 @@ DESIGNS = {
 }
 STUDIES = {(name, kind): study for name, study in DESIGNS.items() for kind in KINDS} | {
     ("Clusters, equal margins", "ordinal"): clusters(25, 20, share=0.5, lower=0),
+    ("Clusters, strongly alike", "ordinal"): clusters(25, 20, share=0.5),
     ("Clusters, strongly alike", "binary"): clusters(25, 20, share=0.7),
     ("People twice, in 30 clusters", "ordinal"): conditions(450, (0.6, 0), schools=30),
     ("Spearman", "continuous"): correlated_by("spearman"),

@@ -12,24 +12,18 @@ from edgewise.data.covariates import Covariates
 from edgewise.data.cutoffs import dichotomised
 from edgewise.data.dataset import Dataset, phrases_of
 from edgewise.data.design import DesignOptions, Sampling
-from edgewise.data.groups import Grouping, find_groups, find_waves
+from edgewise.data.groups import Grouping, find_groups
 from edgewise.data.nodes import choose_nodes, declared_types
+from edgewise.data.rows import require_rows, usable_rows
 from edgewise.data.selection import Selection, as_list
 from edgewise.data.suspects import require_no_stray_codes, require_one_coding, unlike_scales
 from edgewise.data.tables import Stacked, as_table, find_columns, require_not_a_network, stack
 from edgewise.data.text import fold
-from edgewise.errors import InputError, counted, joined, listed
+from edgewise.data.waves import find_waves, is_later
+from edgewise.errors import InputError, counted, listed
 from edgewise.estimators.base import Observations, VariableType
-from edgewise.resampling.strata import Codes
 
-FEWEST_ROWS = 5
 MOST_GROUPS = 30
-_RULES = {
-    "pairwise": "each correlation uses the rows that have both answers",
-    "impute": "the correlations are estimated by expectation-maximisation (EM)",
-}
-
-Flags = NDArray[np.bool_]
 
 
 def one_sample(data: Any, selection: Selection, design: DesignOptions) -> Dataset:
@@ -71,7 +65,17 @@ def in_groups(
             f"{source if wanted is None else '`groups=`'} has {found}.{remedy} "
             f"{' '.join(grouping.notes)}".strip()
         )
+    if wanted is None and len(grouping.names) == 2 and design.pair and not design.wave:
+        grouping.notes.extend(_on_backward_order(*grouping.names))
     return _build(table, grouping, selection, design)
+
+
+def _on_backward_order(first: Hashable, second: Hashable) -> list[str]:
+    note = (
+        f"Groups are sorted by name, so differences are {second!r} minus {first!r}. For the "
+        f"reverse, pass `groups={[second, first]!r}`."
+    )
+    return [note] if is_later(first, second) else []
 
 
 def _require_one_role(name: Hashable, role: str, others: dict[str, list[Hashable]]) -> None:
@@ -108,14 +112,14 @@ def _build(
     table, labels = table[grouping.labels >= 0], grouping.labels[grouping.labels >= 0]
     waves = Grouping([], np.zeros(len(table), np.intp), [])
     if design.wave:
-        waves = find_waves(table[design.wave[0]], design.waves, codes)
+        waves = find_waves(table[design.wave[0]], design.waves, codes, grouping.notes)
         table, labels = table[waves.labels >= 0], labels[waves.labels >= 0]
     sampling = Sampling(table, design, labels, waves.labels[waves.labels >= 0], codes)
     cells = labels * max(len(waves.names), 1) + sampling.waves
     phrases = phrases_of(grouping.names, waves.names)
     for cell in range(len(phrases)):
         require_not_a_network(table[cells == cell])
-    _require_rows(phrases, cells, "")
+    require_rows(phrases, cells, "")
 
     declared = declared_types(selection.types or {}, table)
     covariates = Covariates(table[design.covariates], cells, declared, codes)
@@ -132,12 +136,11 @@ def _build(
     values = _matrix([reading.values for reading in readings.values()])
 
     needed = sampling.gaps() | covariates.gaps()
-    usable, gap_notes = _usable_rows(nodes, values, needed, selection.missing, cells, phrases)
+    usable, gap_notes = usable_rows(nodes, values, needed, selection.missing, cells, phrases)
     rows, notes = np.flatnonzero(usable), notes + gap_notes
     if design.pair:
-        occasions = [f"wave {str(wave)!r}" for wave in waves.names] or phrases
-        rows, matching = sampling.matched_rows(usable, occasions)
-        _require_rows(phrases, cells[rows], f" of people who are complete. {matching[:-1]}")
+        rows, matching = sampling.matched_rows(usable, phrases)
+        require_rows(phrases, cells[rows], f" of people who are complete. {matching[:-1]}")
         notes.append(matching)
     values, cells = values[rows], cells[rows]
     plan, plan_notes = sampling.plan(rows, phrases_of(grouping.names, []))
@@ -158,55 +161,3 @@ def _build(
 
 def _matrix(columns: Sequence[Any]) -> NDArray[np.float64]:
     return np.column_stack(columns) if columns else np.zeros((0, 0))
-
-
-def _usable_rows(
-    nodes: list[Hashable],
-    values: NDArray[np.float64],
-    needed: dict[Hashable, Flags],
-    missing: str,
-    cells: Codes,
-    phrases: list[str],
-) -> tuple[Flags, list[str]]:
-    """The rows that the rule for gaps keeps, and notes. No rule keeps a gap in a `needed` one."""
-    gaps, notes = np.isnan(values), []
-    in_nodes = dict(zip(nodes, gaps.T, strict=True))
-    blank: dict[Hashable, Flags] = {"every node": np.asarray(gaps.all(axis=1))}
-    fatal = needed | (in_nodes if missing == "listwise" else blank)
-    usable = ~np.any(list(fatal.values()), axis=0)
-    if not usable.all():
-        where = _most_gaps(fatal)
-        _require_rows(phrases, cells[usable], f" without gaps. {where[:-1]}")
-        used = [
-            f"{np.sum(usable & (cells == c)):,} of {np.sum(cells == c):,} in {phrase}"
-            for c, phrase in enumerate(phrases)
-        ]
-        notes.append(
-            f"Left out {counted(np.sum(~usable), 'row')} with a missing value"
-            f"{' (listwise deletion)' * (missing == 'listwise')}. Rows used: {joined(used)}. "
-            f"{where}"
-        )
-    if gaps[usable].any():
-        shares = [f"{gaps[usable & (cells == c)].mean():.1%} in {p}" for c, p in enumerate(phrases)]
-        notes.append(
-            f"Kept {counted(gaps[usable].any(axis=1).sum(), 'row')} with gaps: {_RULES[missing]}. "
-            f"Answers missing: {joined(shares)}. {_most_gaps(in_nodes)}"
-        )
-    return usable, notes
-
-
-def _most_gaps(gaps: dict[Hashable, Flags]) -> str:
-    counts = sorted(
-        ((int(flags.sum()), str(name)) for name, flags in gaps.items()), key=lambda c: -c[0]
-    )
-    return f"Most gaps are in {joined([f'{name!r} ({n:,})' for n, name in counts[:3] if n])}."
-
-
-def _require_rows(phrases: list[str], cells: Codes, detail: str) -> None:
-    for phrase, size in zip(phrases, np.bincount(cells, minlength=len(phrases)), strict=True):
-        if size < FEWEST_ROWS:
-            remedy = " Choose the groups with `groups=`." if len(phrases) > 2 and not detail else ""
-            raise InputError(
-                f"A network needs at least {FEWEST_ROWS} rows, and usually hundreds; "
-                f"{phrase} has {counted(size, 'row')}{detail}.{remedy}"
-            )

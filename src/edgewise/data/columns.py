@@ -36,8 +36,9 @@ class Reading(NamedTuple):
 
 
 def read_column(
-    column: Column, groups: NDArray[np.intp], missing_codes: Sequence[object]
+    column: Column, groups: NDArray[np.intp], missing_codes: Sequence[object], nominal: bool
 ) -> Reading:
+    """If it is declared `nominal`, no word in it is taken for a slip."""
     if is_temporal(column):
         return Reading(None, "a date")
     if column.dtype.kind in "biuf":
@@ -55,6 +56,8 @@ def read_column(
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         return Reading(np.where(filled, column.cat.codes, np.nan), in_words=True)
     role = role_of_text(column.name, levels)
+    if nominal and len(levels.keys) > 2:
+        return _as_categories(levels, role)
     mostly_numbers = np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2
     if mostly_numbers and not is_named_as_id(column.name, len(levels.keys)):
         return Reading(None, fault=_stray_text(column, filled & np.isnan(values), "numbers"))
@@ -84,9 +87,7 @@ def _from_words(column: Column, levels: Levels, role: str | None) -> Reading:
         stray = (levels.codes >= 0) & ~np.isin(levels.codes, answers[:2])
         return Reading(None, fault=_stray_text(column, stray, "two answers"))
     if len(keys) > 2:
-        many = f"text with {len(keys)} categories" if len(keys) > MOST_ANSWERS else None
-        values = np.append(np.argsort(np.argsort(keys)), np.nan)[levels.codes]
-        return Reading(values, role or many, categories=tuple(sorted(keys)))
+        return _as_categories(levels, role)
     # One word throughout is an item that nobody varied on only if the word is such an answer.
     if len(keys) == 1:
         if not answers:
@@ -101,11 +102,19 @@ def _from_words(column: Column, levels: Levels, role: str | None) -> Reading:
     )
 
 
+def _as_categories(levels: Levels, role: str | None) -> Reading:
+    keys = levels.keys
+    many = f"text with {len(keys)} categories" if len(keys) > MOST_ANSWERS else None
+    values = np.append(np.argsort(np.argsort(keys)), np.nan)[levels.codes]
+    return Reading(values, role or many, categories=tuple(sorted(keys)))
+
+
 def _stray_text(column: Column, stray: NDArray[np.bool_], usual: str) -> str:
     return (
         f"Column {str(column.name)!r} holds {usual}, but also {listed(column[stray].unique(), 3)} "
         f"(first in row {column.index[stray][0]}). Correct those cells or, if they mean that there "
-        "is no answer, list them in `missing_codes=`."
+        "is no answer, list them in `missing_codes=`. If all are categories, pass "
+        f"`types={{{str(column.name)!r}: 'nominal'}}`."
     )
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from edgewise.data.columns import fixed_in_groups, read_column
 from edgewise.data.suspects import require_no_stray_codes
+from edgewise.data.text import taken_as_gaps
 from edgewise.errors import InputError, joined
 from edgewise.estimators.base import Floats, VariableType
 
@@ -25,9 +26,10 @@ class Covariates:
     ) -> None:
         self.labels = labels
         self.values: dict[Hashable, NDArray[np.float64]] = {}
+        self.marks: dict[Hashable, str] = {}
         self.nominal = set()
         for name, column in table.items():
-            reading = read_column(column, labels, missing_codes)
+            reading = read_column(column, labels, missing_codes, declared.get(name) == "nominal")
             if reading.fault or reading.values is None:
                 raise InputError(
                     reading.fault
@@ -39,6 +41,7 @@ class Covariates:
                 self.nominal.add(name)
             require_no_stray_codes([name], reading.values[:, None], vouched=declared)
             self.values[name] = reading.values
+            self.marks[name] = taken_as_gaps(column[np.isnan(reading.values)])
 
     def gaps(self) -> dict[Hashable, NDArray[np.bool_]]:
         return {name: np.isnan(values) for name, values in self.values.items()}
@@ -65,6 +68,6 @@ class Covariates:
                 )
             parts.append(values[:, None] == levels[1:] if categorical else values[:, None])
             how = f"{len(levels)} categories" if categorical else "as a number"
-            described.append(f"{str(name)!r} ({how})")
+            described.append(f"{str(name)!r} ({how}){self.marks[name]}")
         notes = [f"The networks are adjusted for {joined(described)}."] if described else []
         return np.hstack(parts), notes

@@ -1,7 +1,9 @@
 """The columns that say how the rows were collected: people, waves, clusters and strata."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 
 from edgewise.data.selection import as_list
 from edgewise.data.tables import find_columns
-from edgewise.data.text import Column, levels_of
+from edgewise.data.text import Column, fold, levels_of, number
 from edgewise.errors import InputError, counted, joined, listed
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.strata import Codes
@@ -62,7 +64,8 @@ class DesignOptions:
             for other, names in found.items():
                 if other != option and set(names) & set(found[option]):
                     raise InputError(
-                        f"{listed(found[option])} cannot be both `{option}=` and `{other}=`."
+                        f"{listed(found[option])} cannot be both `{option}=` and `{other}=`. Leave "
+                        f"it out of `{other}=`."
                     )
         return DesignOptions(**found, waves=self.waves)
 
@@ -82,10 +85,9 @@ class Keys(NamedTuple):
     @classmethod
     def of(cls, column: Column, missing_codes: Sequence[object] = ()) -> "Keys":
         levels = levels_of(column, missing_codes)
-        # One file may have 007 where another has 7.
-        keys = [
-            (key.lstrip("0") or "0").zfill(20) if key.isdecimal() else key for key in levels.keys
-        ]
+        # One file may have 007 or 7.0 where another has 7.
+        wholes = [re.fullmatch(r"0*(\d+)(\.0)?", key) for key in levels.keys]
+        keys = [w[1].zfill(20) if w else key for w, key in zip(wholes, levels.keys, strict=True)]
         _, firsts, ranks = np.unique(np.array(keys, object), return_index=True, return_inverse=True)
         return cls(np.append(ranks, -1)[levels.codes], [levels.spellings[k][0] for k in firsts])
 
@@ -102,9 +104,9 @@ class Sampling:
         missing_codes: Sequence[object],
     ) -> None:
         self.options, self.labels, self.waves = options, labels, waves
-        # An id may well be 99.
-        self.people = Keys.of(table[options.pair[0]]) if options.pair else None
-        self.clusters = Keys.of(table[options.cluster[0]]) if options.cluster else None
+        negative = [code for code in missing_codes if not number(fold(code)) >= 0]  # 99 is an id
+        self.people = Keys.of(table[options.pair[0]], negative) if options.pair else None
+        self.clusters = Keys.of(table[options.cluster[0]], negative) if options.cluster else None
         self.strata = [Keys.of(table[name], missing_codes) for name in options.strata]
 
     def gaps(self) -> dict[Hashable, NDArray[np.bool_]]:
@@ -116,40 +118,53 @@ class Sampling:
         """The ids whose repeats the design allows for."""
         return [key.codes for key in (self.people, self.clusters) if key is not None]
 
-    def matched_rows(self, usable: NDArray[np.bool_], occasions: list[str]) -> tuple[Codes, str]:
+    def matched_rows(self, usable: NDArray[np.bool_], phrases: list[str]) -> tuple[Codes, str]:
         """The rows of everyone who is complete, by id and occasion; and a note on the others."""
         assert self.people is not None
-        when, name = self.waves if self.options.wave else self.labels, str(self.options.pair[0])
-        known = np.flatnonzero(self.people.codes >= 0)
-        seen = np.zeros((len(self.people.names), len(occasions)), np.intp)
-        if self.options.wave:
+        waved, people = bool(self.options.wave), self.people.codes
+        when, known = self.waves if waved else self.labels, np.flatnonzero(people >= 0)
+        seen = np.zeros((len(self.people.names), 2 if waved else len(phrases)), np.intp)
+        first_cells = np.zeros(len(seen), np.intp)
+        if waved:
             self._require_within(self.people, "pair", self.labels, known, "group", _RENUMBER)
-        np.add.at(seen, (self.people.codes[known], when[known]), 1)
+            first_cells[people[known]] = 2 * self.labels[known]
+        np.add.at(seen, (people[known], when[known]), 1)
+        cells = first_cells[:, None] + np.arange(seen.shape[1])
+        self._require_one_row_each(seen, cells, phrases)
+        rows = np.full(seen.shape, -1)
+        rows[people[usable], when[usable]] = np.flatnonzero(usable)
+        complete = (rows >= 0).all(axis=1)
+        note = f"Matched {complete.sum():,} people by {listed(self.options.pair)}."
+        if not complete.all():
+            lacking = np.bincount(cells[rows < 0], minlength=len(phrases))
+            where = [f"{n:,} in {phrase}" for n, phrase in zip(lacking, phrases, strict=True) if n]
+            note += f" Left out {np.sum(~complete):,} without a usable row: {joined(where)}."
+        return rows[complete].ravel(), note
+
+    def _require_one_row_each(self, seen: Codes, cells: Codes, phrases: list[str]) -> None:
+        """`seen` (person, occasion) counts rows, and `cells` says where those are."""
+        assert self.people is not None
+        name, names = str(self.options.pair[0]), self.people.names
         if seen.max(initial=0) > 1:
             person, occasion = np.unravel_index(seen.argmax(), seen.shape)
-            remedy = "" if self.options.wave else " If those are two waves, add `wave=`."
+            remedy = "Remove the extra rows, or tell the ids apart by more than case or zeros."
+            if np.mean(seen[seen > 0] > 1) > 0.5 and not self.options.wave:
+                several = "strata" if (seen > 0).sum(axis=1).max() > 1 else "cluster"
+                remedy = (
+                    "If those are two waves, add `wave=`. For many rows of each person, use "
+                    f"`{several}={name!r}` in place of `pair=`."
+                )
             raise InputError(
-                f"{name!r} {self.people.names[person]} has {seen.max()} rows in "
-                f"{occasions[occasion]}, and `pair=` matches one row with one.{remedy} If people "
-                "have many rows in one group each, use `cluster=`; else remove the extra rows."
+                f"{name!r} {names[person]} has {seen.max()} rows in "
+                f"{phrases[cells[person, occasion]]}, and `pair=` matches one with one. {remedy}"
             )
-        rows = np.full(seen.shape, -1)
-        rows[self.people.codes[usable], when[usable]] = np.flatnonzero(usable)
-        complete = (rows >= 0).all(axis=1)
         if not seen.all(axis=1).any():
+            examples = listed([names[k] for k in seen.argmax(axis=0)] if len(seen) else [])
             raise InputError(
-                f"No {name!r} occurs in {'both' if len(occasions) == 2 else 'all'} of "
-                f"{joined(occasions)}. Make the ids match or, if the people differ, leave out "
-                "`pair=`."
+                f"No {name!r} occurs in {'both' if seen.shape[1] == 2 else 'all'} "
+                f"{'waves' if self.options.wave else 'groups'}; the first ids are {examples}. Make "
+                "the ids match or, if the people differ, leave out `pair=`."
             )
-        note = f"Matched {complete.sum():,} people by {name!r}."
-        if not complete.all():
-            lacking = (rows < 0).sum(axis=0)
-            where = [
-                f"{n:,} in {occasion}" for n, occasion in zip(lacking, occasions, strict=True) if n
-            ]
-            note += f" Left out {np.sum(~complete):,} who lack a usable row: {joined(where)}."
-        return rows[complete].ravel(), note
 
     def plan(self, rows: Codes, phrases: list[str]) -> tuple[Plan, list[str]]:
         """The plan for these `rows`, which `matched_rows` gave if there are people; and notes."""
@@ -171,7 +186,7 @@ class Sampling:
         clusters = None if self.clusters is None else self.clusters.codes
         whole = Plan(self.labels.astype(np.int8), strata, clusters, paired, waves)
         plan = whole.units(rows[::waves])
-        return plan, [*self._on_clusters(plan, phrases), *self._on_strata(plan)]
+        return plan, [*self._on_clusters(plan, phrases), *self._on_strata(plan, phrases)]
 
     def _require_within(
         self, keys: Keys, option: str, sets: Codes, rows: Codes, noun: str, remedy: str
@@ -202,7 +217,7 @@ class Sampling:
         where = [f"{count:,} in {group}" for count, group in zip(counts, phrases, strict=True)]
         return [f"Clusters ({name}): {joined(where)}."]
 
-    def _on_strata(self, plan: Plan) -> list[str]:
+    def _on_strata(self, plan: Plan, phrases: list[str]) -> list[str]:
         if not self.strata:
             return []
         name, fixed = listed(self.options.strata), np.sum(plan.design(None).freedom() == 0)
@@ -211,6 +226,15 @@ class Sampling:
                 f"No stratum of {name} holds more than one group, so nothing can be relabelled "
                 "within strata. If whole strata were assigned to groups, use `cluster=`; for a "
                 "measurement such as age, `covariates=`."
+            )
+        present = np.zeros((plan.strata.max() + 1, plan.groups))
+        present[plan.strata, plan.labels] = 1
+        linked = np.linalg.matrix_power(np.sign(present.T @ present), plan.groups)[0] > 0
+        if not linked.all():
+            sides = [joined(list(compress(phrases, side))) for side in (linked, ~linked)]
+            raise InputError(
+                f"No stratum of {name} links {sides[0]} with {sides[1]}, so they cannot be "
+                "compared within strata. Choose linked groups with `groups=`."
             )
         note = f"Labels swap only within the {plan.strata.max() + 1:,} strata of {name}."
         if fixed:

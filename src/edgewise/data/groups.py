@@ -1,19 +1,14 @@
 """Which group each row is in."""
 
-import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.data.text import Column, fold, levels_of, number
+from edgewise.data.text import Column, fold, levels_of, number, taken_as_gaps
 from edgewise.errors import InputError, counted, listed, suggestion
-
-_FIRST_WAVE = re.compile(
-    r"pre(?![a-su-z]).*|before.*|base ?line.*|start|begin.*|intake|first|vor.*"
-)
 
 
 class Grouping(NamedTuple):
@@ -46,29 +41,11 @@ def find_groups(
         if len(set(map(str, levels.spellings[level]))) > 1 and isinstance(names[level], str)
     ]
     if unlabelled := np.count_nonzero(levels.codes < 0):
-        marks = [mark for mark in column[levels.codes < 0].dropna().unique() if str(mark).strip()]
-        how = f" (taking {listed(marks)} as a gap)" if marks else ""
+        how = taken_as_gaps(column[levels.codes < 0])
         notes.append(f"Left out {counted(unlabelled, 'row')} without a {noun}{how}.")
     if others := np.count_nonzero(labels < 0) - unlabelled:
         notes.append(f"Left out {counted(others, 'row')} in other {noun}s.")
     return Grouping([names[level] for level in order], labels, notes)
-
-
-def find_waves(
-    column: Column, wanted: Iterable[Hashable] | None, missing_codes: Sequence[object]
-) -> Grouping:
-    """The two waves, in the order of time: 'pre' sorts after 'post', but comes first."""
-    waves = find_groups(column, None if wanted is None else list(wanted), missing_codes, "wave")
-    if len(waves.names) != 2:
-        source = "`waves=`" if wanted else repr(str(column.name))
-        raise InputError(
-            f"A change is between two waves, and {source} has {counted(len(waves.names), 'wave')} "
-            f"({listed(waves.names)}). Choose two with `waves=`."
-        )
-    early = [bool(_FIRST_WAVE.fullmatch(fold(name))) for name in waves.names]
-    if wanted is None and early == [False, True]:
-        return find_groups(column, waves.names[::-1], missing_codes, "wave")
-    return waves
 
 
 def _name(written: Any) -> Hashable:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data.columns import Reading, fixed_in_groups, read_column
-from edgewise.data.roles import is_named_as_id, require_independent_rows
+from edgewise.data.roles import is_named_as_id, is_named_as_occasion, require_independent_rows
 from edgewise.data.selection import Selection, as_list
 from edgewise.data.tables import find_columns
 from edgewise.errors import InputError, joined, listed, require_choice
@@ -49,7 +49,8 @@ def choose_nodes(
             require_independent_rows(ids, labels, design_ids, "drop that index")
     nodes, left_out, codings = {}, [], defaultdict(list)
     for name, column in table.items():
-        reading = read_column(column, labels, as_list(selection.missing_codes))
+        nominal = declared.get(name) == "nominal"
+        reading = read_column(column, labels, as_list(selection.missing_codes), nominal)
         insisted = name in declared or name in (named or ())
         if reading.role == "an id" and not insisted:
             remedy = f"say so with `exclude=[{str(name)!r}]`"
@@ -57,6 +58,8 @@ def choose_nodes(
         if named is not None and name not in named:
             continue
         role = reading.role or _repeats_group(reading, labels)
+        if design_ids and is_named_as_occasion(name):
+            role = role or "an occasion"
         if reading.categories and not selection.categories:
             role = role or f"text with {len(reading.categories)} categories"
         if role and not insisted:
@@ -135,5 +138,5 @@ def _on_categories(nodes: dict[Hashable, Reading], declared: Collection[Hashable
                 "or, if they have no order, declare them nominal in `types=`."
             )
     named = [f"{str(name)!r} ({len(words)} categories)" for name, words in guessed.items()]
-    remedy = "If they have an order, recode them as numbers; to leave them out, use `exclude=`."
+    remedy = "Recode answers that have an order as numbers; leave a column out with `exclude=`."
     return [f"Read {joined(named)} as nominal. {remedy}"] if named else []

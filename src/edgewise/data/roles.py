@@ -20,6 +20,9 @@ _SURE_ID = re.compile(rf"[ps]?id|seqn|({_PERSON})|({_PERSON}|{_PERHAPS_PERSON}|i
 _LIKELY_ID = re.compile(rf"{_PERHAPS_PERSON}|name|e ?mail|(study|prolific) ?({_ENDING})|id .+")
 _OTHER_ID = re.compile(r"(.* )?(id|pid|uuid|identifier)")
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row( ?(nr|no|number|names?))?|rownum|nr|no|x|v1|1")
+_OCCASION = re.compile(
+    r"(wave|time ?(point)?|day|week|beep|session|visit|occasion)( ?(nr|no|number))?"
+)
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}|\d{1,2}:\d\d|(\d+ \w+|\w+ \d+,?) \d{4}$")
 
 
@@ -36,6 +39,10 @@ def _names_people(name: Hashable, distinct: int) -> bool:
 
 def is_named_as_id(name: Hashable, distinct: int) -> bool:
     return _names_people(name, distinct) or bool(_OTHER_ID.fullmatch(_words(name)) and distinct > 2)
+
+
+def is_named_as_occasion(name: Hashable) -> bool:
+    return bool(_OCCASION.fullmatch(_words(name)))
 
 
 def role_of_numbers(
@@ -102,10 +109,15 @@ def require_independent_rows(
     paired = not repeated and len(shared) > (counts > 0).sum(axis=0).min() / 2
     if len(shared) and (people or paired):
         examples = listed([levels.spellings[level][0] for level in shared], most=3)
+        test = (
+            f"a test within people, `strata={name!r}`"
+            if repeated
+            else f"a paired test, `pair={name!r}`"
+        )
         raise InputError(
             f"The id {name!r} has the same values in more than one group ({examples}), so these "
-            "look like the same people measured again. That needs a paired test, "
-            f"`pair={name!r}`. If they are different people, {remedy}."
+            "look like the same people measured again. That needs "
+            f"{test}. If they are different people, {remedy}."
         )
     nested = groups.any() and not len(shared) and len(counts) > MOST_ANSWERS
     if repeated and (people or nested):

@@ -82,5 +82,5 @@ def unlike_scales(nodes: list[Hashable], values: Values) -> list[str]:
     named = [f"{str(nodes[j])!r} ({low[j]:g} to {high[j]:g})" for j in np.flatnonzero(unlike)]
     return [
         f"The nodes include {joined(named)}, on a scale unlike the rest ({usual_low:g} to "
-        f"{usual_high:g}). If that is not meant, leave them out with `exclude=`."
+        f"{usual_high:g}). If that is not meant, use `exclude=`."
     ]

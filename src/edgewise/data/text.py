@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edgewise.errors import listed
+
 Column: TypeAlias = "pd.Series[Any]"
 
 _GAP_MARKS = {"", "na", "n/a", "nan", "<na>", "null", ".", "-", "–", "—", "#n/a", "#null!"}  # noqa: RUF001
@@ -48,6 +50,12 @@ def levels_of(column: Column, gaps: Sequence[object] = (), keep: Sequence[object
         level_of_code[members] = level
     spellings = [[values[code] for code in members] for members in merged.values()]
     return Levels(level_of_code[codes], list(merged), spellings)
+
+
+def taken_as_gaps(cells: Column) -> str:
+    """For a note: what these cells held, in brackets, unless they were empty."""
+    marks = [mark for mark in cells.dropna().unique() if str(mark).strip()]
+    return f" (taking {listed(marks)} as a gap)" if marks else ""
 
 
 def number(key: str) -> float:

@@ -107,7 +107,7 @@ class Glasso(_FromCorrelations):
 
     def check(self, samples: dict[str, Observations], names: Sequence[str]) -> None:
         super().check(samples, names)
-        requirements.require_independent(pooled(samples).values, names, "the data")
+        requirements.require_independent(pooled(samples), names, "the data")
 
     def path_rules(self, dtype: np.dtype[Any]) -> PathRules:
         tolerance = 1e-8 if dtype == np.float64 else 3e-5
@@ -141,7 +141,7 @@ class PartialCorrelation(_FromCorrelations):
         for where, data in samples.items():
             remedy = "`estimator='glasso'`"
             requirements.require_spare_rows(data, "Partial correlations", where, remedy)
-            requirements.require_independent(data.values, names, where)
+            requirements.require_independent(data, names, where)
 
     def from_correlations(
         self, found: Correlated, cancel: Cancel

@@ -99,6 +99,7 @@ class Ising(_Nodewise):
     def check(self, samples: dict[str, Observations], names: Sequence[str]) -> None:
         data = pooled(samples)
         requirements.require_no_gaps(data, "Ising")
+        requirements.require_no_total_covariate(data, names)
         between = (data.values > data.values.min(axis=0)) & (data.values < data.values.max(axis=0))
         if between.any():
             raise InputError(
@@ -131,10 +132,12 @@ class Mixed(_Nodewise):
         for where, sample in samples.items():
             named = list(compress(names, scores))
             requirements.require_variation(sample.values[:, scores], named, where)
+        ordered = ~data.of_type("nominal")
+        part, named = data._replace(values=data.values[:, ordered]), list(compress(names, ordered))
         if scores.any():
-            ordered = ~data.of_type("nominal")
-            named = list(compress(names, ordered))
-            requirements.require_independent(data.values[:, ordered], named, "the data")
+            requirements.require_independent(part, named, "the data")
+        else:
+            requirements.require_no_total_covariate(part, named)
         widths = np.ones(len(names), np.intp)
         for j in np.flatnonzero(data.of_type("nominal")):
             widths[j] = len(np.unique(data.values[:, j])) - 1

@@ -13,6 +13,10 @@ _FEWEST_SHARED_ROWS = 5
 
 
 def require_variation(values: Floats, names: Sequence[str], where: str) -> None:
+    if unanswered := list(compress(names, np.isnan(np.fmax.reduce(values, axis=0)))):
+        raise InputError(
+            f"Nobody in {where} answered {listed(unanswered)}. Leave it out with `exclude=`."
+        )
     varies = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
     if not varies.all():
         raise InputError(
@@ -31,10 +35,11 @@ def require_no_categories(data: Observations, names: Sequence[str], estimator: s
 
 def require_no_gaps(data: Observations, estimator: str) -> None:
     if data.has_gaps:
+        first = "leave out the nominal nodes and " * bool(data.of_type("nominal").any())
         raise InputError(
             f"The {estimator} estimator regresses each node on all the others, so it needs "
             f"complete rows, and `missing={data.missing!r}` is for networks of correlations. Use "
-            "`missing='listwise'`, or treat all nodes as scores with `estimator='glasso'`."
+            f"`missing='listwise'`, or {first}treat all nodes as scores with `estimator='glasso'`."
         )
 
 
@@ -60,25 +65,44 @@ def require_spare_rows(data: Observations, what: str, where: str, remedy: str) -
         )
 
 
-def require_independent(values: Floats, names: Sequence[str], where: str) -> None:
-    """Refuse copies and totals, where enough complete rows can show them."""
-    rows = values[~np.isnan(values).any(axis=1)]
-    varies = (rows != rows[:1]).any(axis=0)
-    rows, names = rows[:, varies], list(compress(names, varies))
-    if len(names) < 2 or len(rows) <= len(names) * (1 if len(rows) == len(values) else 2):
-        return
-    scaled = rows / np.abs(rows).max(axis=0)
-    eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(scaled, rowvar=False))
-    # A total may be rounded. Chance alone shrinks the least eigenvalue as p nears n.
-    if eigenvalues[0] < max(SINGULAR, 5e-4 * (1 - np.sqrt(len(names) / len(rows))) ** 2):
-        loadings = np.abs(eigenvectors[:, 0])
-        involved = [
-            names[j]
-            for j in np.argsort(-loadings, kind="stable")
-            if loadings[j] > 0.02 * loadings.max()
-        ]
+def require_independent(data: Observations, names: Sequence[str], where: str) -> None:
+    """Refuse copies and totals among the nodes."""
+    if involved := _dependent(data.values, names):
         raise InputError(
             f"One of {listed(involved)} follows from the others in {where}, as a copy or a "
             "total score does, so partial correlations have no meaning. Leave it out with "
             "`exclude=`."
         )
+    require_no_total_covariate(data, names)
+
+
+def require_no_total_covariate(data: Observations, names: Sequence[str]) -> None:
+    if not data.covariates.size or _dependent(data.values, names):
+        return
+    centred = data.covariates - data.covariates.mean(axis=0)
+    basis, sizes, _ = np.linalg.svd(centred / (np.abs(centred).max(axis=0) + 1e-300), False)
+    basis = basis[:, sizes > 1e-6 * sizes[0]]  # covariates may well repeat each other
+    involved = _dependent(np.hstack([data.values, basis]), [*names, *[""] * basis.shape[1]])
+    if nodes := list(filter(None, involved)):
+        raise InputError(
+            f"The covariates hold a copy, total or mean of {listed(nodes)}. Adjusting for that "
+            "forces negative edges among its items, or leaves nothing of them. Leave it out of "
+            "`covariates=`."
+        )
+
+
+def _dependent(values: Floats, names: Sequence[str]) -> list[str]:
+    """Columns of which one follows from the others, where enough complete rows can show it."""
+    rows = values[~np.isnan(values).any(axis=1)]
+    varies = (rows != rows[:1]).any(axis=0)
+    rows, names = rows[:, varies], list(compress(names, varies))
+    if len(names) < 2 or len(rows) <= len(names) * (1 if len(rows) == len(values) else 2):
+        return []
+    scaled = rows / np.abs(rows).max(axis=0)
+    eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(scaled, rowvar=False))
+    # A total may be rounded. Chance alone shrinks the least eigenvalue as p nears n.
+    if eigenvalues[0] >= max(SINGULAR, 5e-4 * (1 - np.sqrt(len(names) / len(rows))) ** 2):
+        return []
+    loadings = np.abs(eigenvectors[:, 0])
+    order = np.argsort(-loadings, kind="stable")
+    return [names[j] for j in order if loadings[j] > 0.02 * loadings.max()]

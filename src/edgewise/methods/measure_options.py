@@ -130,11 +130,10 @@ def _communities(given: Any, nodes: Sequence[Hashable]) -> dict[Hashable, Hashab
             "each community to a list of nodes."
         )
     pairs = list(given.items())
-    if all(
-        isinstance(members, list | set | np.ndarray) or hasattr(members, "to_list")
-        for _, members in pairs
-    ):
-        pairs = [(node, community) for community, members in pairs for node in members]
+    known = set(map(fold, nodes))
+    inverted = [(node, community) for community, members in pairs for node in as_list(members)]
+    if sum(fold(node) in known for node, _ in inverted) > sum(fold(n) in known for n, _ in pairs):
+        pairs = inverted
     by_text: dict[str, Hashable] = {}
     for node, community in pairs:
         if by_text.setdefault(str(node), community) != community and community == community:

@@ -40,6 +40,16 @@ def _on_power(found: Findings) -> Iterator[str]:
             f"{found.units} could hardly have been in another group. A difference there would go "
             "unnoticed."
         )
+    if found.verdicts.test.leans and found.dataset.plan.clusters is not None:
+        yield (
+            "The groups' answer frequencies differ. To keep those, a cluster's members move "
+            "together only as far as their answers allow, and the test is approximate."
+        )
+    if not found.settings["weighted"] and found.settings["correction"] == "max":
+        yield (
+            "In unweighted networks every edge that differs does so by 1, so the structure test "
+            "and its correction have little power. For single edges, use `correction='bh'`."
+        )
     if found.decided_by_sum:
         yield selection_bias(found.decided_by_sum)
     if found.scale_matters:
@@ -77,9 +87,10 @@ def _on_fits(found: Findings) -> Iterator[str]:
         shares = [
             f"{share:.0%} for {name}" for share, name in zip(by_group, found.names, strict=True)
         ]
+        weak = float(by_group.max()) > 0.1 and not found.rejects("overall")
         yield (
-            f"{by_group.mean():.0%} of the relabelled networks were empty ({joined(shares)}). "
-            "Edges this weak need larger groups, so the power is low."
+            f"{by_group.mean():.0%} of the relabelled networks were empty ({joined(shares)})."
+            + " Edges this weak need larger groups, so the power is low." * weak
         )
 
 
@@ -98,9 +109,10 @@ def _on_pvalues(found: Findings) -> Iterator[str]:
         settings["alpha"],
         found.verdicts.tally.usable,
     )
-    if test.exact and (lowest := _lowest_exact(found)) > alpha:
+    if (lowest := _lowest_exact(found) if test.exact else test.least_pvalue) > alpha:
+        count = test.plan.design(None).labellings
         yield (
-            f"With only {test.draws + 1:,} possible labellings, no p-value can fall below "
+            f"With only {count:,} possible labellings, no p-value can fall below "
             f"{text.pvalue(lowest)}, so no difference can be found at alpha = {alpha:g}."
         )
         return

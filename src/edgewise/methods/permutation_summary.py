@@ -58,7 +58,9 @@ def _headline(found: Findings) -> str:
     if found.rejects("overall") and aspects:
         finding = f"{subject} {verb} in {aspects} {overall}."
     elif found.rejects("overall"):
-        finding = f"{subject} {verb} {overall}, by many small differences rather than a large one."
+        finding = (
+            f"{subject} {verb} {overall}, though neither structure nor strength shows it alone."
+        )
     elif local:
         finding = (
             f"{subject} show a local difference, in single edges only: as wholes they do not "
@@ -85,11 +87,9 @@ def _how_many(found: Findings, table: pd.DataFrame, noun: str, names: list[str])
         if correction == "none"
         else f"after correction by {CORRECTIONS[correction][1]}"
     )
-    which = f": {joined(names, 5)}" if names else ""
+    which, percent = f": {joined(names, 5)}" if names else "", 100 * found.settings["alpha"]
     if correction == "none" and len(table) > 1:
-        which += (
-            f". Uncorrected, chance alone would pass up to {found.settings['alpha']:.0%} of them"
-        )
+        which += f". Uncorrected, chance alone would pass up to {percent:g}% of them"
     return (
         f"Of {counted(len(table), noun)} tested, {len(names) or 'none'} "
         f"{'differ' if len(names) > 1 else 'differs'} {how}{which}."
@@ -141,7 +141,7 @@ def _strength(found: Findings) -> str:
         return sentence
     causes = "sizes and answer frequencies" if verdicts.test.leans else "sizes"
     gap = (
-        f"of {expected[1] - expected[0]:+.3f}"
+        f"of {round(expected[1] - expected[0], 3) + 0.0:+.3f}"
         if len(names) == 2
         else f"of up to {np.ptp(expected):.3f}"
     )

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import Counter
 from itertools import count as endlessly
 from typing import NamedTuple
 
@@ -42,6 +43,14 @@ class Plan(NamedTuple):
             strata=_renumbered(self.strata[chosen]),
             clusters=None if self.clusters is None else _renumbered(self.clusters[chosen]),
         )
+
+    def least_pvalue(self) -> float:
+        """What whole units and clusters allow. Renaming groups of one size changes nothing."""
+        labellings = self.design(None).labellings
+        clusters = np.arange(len(self.labels)) if self.clusters is None else self.clusters
+        sizes = [len(np.unique(clusters[self.labels == group])) for group in range(self.groups)]
+        ties = math.prod(map(math.factorial, Counter(sizes).values()))
+        return min(ties / labellings, 1.0) if labellings else 0.0
 
     def design(self, log_odds: Floats | None) -> "Design":
         """`log_odds` (unit, group) make the labels lean."""

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.estimators.base import Floats
+from edgewise.resampling.design_effect import of_means
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.latent import latent_log_odds, normal_scores
 from edgewise.resampling.multinomial import Fit, Regressor
@@ -40,6 +41,10 @@ def label_log_odds(answers: Answers, plan: Plan) -> Floats | None:
     order = np.argsort(plan.strata, kind="stable")
     answers, labels = answers._replace(values=answers.values[order]), plan.labels[order]
     model, gaps = Regressor(labels, plan.strata[order]), np.isnan(answers.values)
+    if plan.clusters is not None:
+        # Else chance differences between a few clusters would pass for the groups' margins.
+        effect = of_means(answers.values[:, ~answers.covariate], model, plan.clusters[order])
+        model = Regressor(labels, plan.strata[order], effect)
     always = np.zeros((len(order), 0), np.float32)
     if gaps.any():
         always = _clear_differences(np.column_stack([gaps.sum(1), gaps[:, gaps.any(0)]]), model)
@@ -76,8 +81,7 @@ def _fit_answers(answers: Answers, always: Term, model: Regressor) -> Fit | None
 def _clear_differences(terms: Term, model: Regressor) -> Term:
     """Pool the terms that clearly differ between the groups, into one for each group but one."""
     centred = terms - model.stratum_means(terms)
-    variances = model.shares * (1 - model.shares) / np.maximum(model.weights, 0.5)[:, None]
-    z = (model.outcomes - model.shares).T @ centred / np.sqrt(variances.T @ centred**2 + 1e-12)
+    z = (model.outcomes - model.shares).T @ centred / np.sqrt(model.variances(centred) + 1e-12)
     z = z[1:] if len(z) == 2 else z
     clear = (np.abs(z) > NormalDist().inv_cdf(1 - 0.025 / max(z.size, 1))).any(axis=0)  # Bonferroni
     if not clear.any():

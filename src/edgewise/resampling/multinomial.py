@@ -18,14 +18,14 @@ class Fit(NamedTuple):
 
 
 class Regressor:
-    """Fits labels that are sorted by stratum."""
+    """Fits labels that are sorted by stratum. Each unit counts as 1 / `design_effect`."""
 
-    def __init__(self, labels: Labels, strata: Codes) -> None:
+    def __init__(self, labels: Labels, strata: Codes, design_effect: float = 1.0) -> None:
         self.outcomes = (labels[:, None] == np.arange(labels.max() + 1)).astype(float)
         self.strata, self.sizes = strata, np.bincount(strata)
         self.shares = self.stratum_means(self.outcomes)
         # Its own intercept takes one unit's worth of evidence from each stratum.
-        self.weights = (self.shares.max(axis=1) < 1) * (1 - 1 / self.sizes[strata])
+        self.weights = (self.shares.max(axis=1) < 1) * (1 - 1 / self.sizes[strata]) / design_effect
         self.rows = round(self.weights.sum()) + 1
         self.baseline = np.log(np.maximum(self.shares, 1e-13))
 
@@ -33,6 +33,11 @@ class Regressor:
         """For each unit."""
         sums = np.add.reduceat(values, np.cumsum(self.sizes) - self.sizes, dtype=float)
         return np.asarray(sums / self.sizes[:, None])[self.strata]
+
+    def variances(self, centred: Floats) -> Floats:
+        """Of each group's sum of terms that are centred in the strata, if the labels are random."""
+        scales = np.divide(1, self.weights, out=np.zeros_like(self.weights), where=self.weights > 0)
+        return np.asarray((self.shares * (1 - self.shares)).T * scales @ centred**2)
 
     def score(self, fit: Fit, direction: Floats) -> float:
         """How fast the log-likelihood rises as the log odds move along `direction`."""

@@ -1,5 +1,6 @@
 """P-values of everything that a relabelling tested."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -42,11 +43,11 @@ class Verdicts:
         self.test, self.tally, self.correction = test, tally, correction
         self.comparison = test.statistics.comparison
         self.summaries = kept = Summaries.joined([test.observed, *tally.summaries])
-        if test.shortfall > 1:  # bring the observed differences to the scale of the draws
+        if test.shortfall > 1:  # measures, which are centred on the draws, do not need this
             kept.structure[0] /= test.shortfall
             kept.scatter[0] /= test.shortfall
-            for values in (kept.own, kept.of_networks, kept.of_nodes):
-                values[0] += (values.mean(axis=0) - values[0]) * (1 - 1 / test.shortfall)
+            floor = kept.own.min(axis=0).clip(max=0)
+            kept.own[0] = floor + (kept.own[0] - floor) / test.shortfall
 
     def expected(self, values: Floats) -> Floats:
         """What each group's measures are with equal networks, up to a part that all share.
@@ -114,7 +115,7 @@ class Verdicts:
         draws, exact = self.tally.usable, self.test.exact
         share = (counts[0] + 1) / (draws + 1)
         variances[0] = max(self._overall_variance() - share * (1 - share) / max(draws, 1), 0)
-        return from_counts(np.array(counts), draws, exact, np.array(variances))
+        return from_counts(self._floored(np.array(counts)), draws, exact, np.array(variances))
 
     def network_contrasts(self) -> Iterator[Corrected]:
         """For each whole-network test, its pairs of groups."""
@@ -149,7 +150,11 @@ class Verdicts:
         return self._pvalues(family, counts)
 
     def _pvalues(self, family: Family, counts: np.ndarray) -> Corrected:
-        return family.pvalues(counts, self.tally.usable, self.test.exact, self.correction)
+        draws, exact = self.tally.usable, self.test.exact
+        return family.pvalues(self._floored(counts), draws, exact, self.correction)
+
+    def _floored(self, counts: np.ndarray) -> np.ndarray:
+        return counts.clip(math.ceil(self.test.least_pvalue * (self.tally.usable + 1)) - 1)
 
 
 def _rounding(observed: Floats) -> Floats:

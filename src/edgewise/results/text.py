@@ -15,7 +15,7 @@ def pvalue(value: float) -> str:
 
 
 def weight(value: float, sign: str = "") -> str:
-    if value == 0:
+    if abs(value) < 1e-14:
         return "0"
     return f"{value:{sign}.3f}" if 0.001 <= abs(value) < 1e6 else f"{value:{sign}.1g}"
 
