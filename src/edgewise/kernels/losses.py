@@ -106,13 +106,16 @@ def _multinomial_chances(job: Job, fit: Regression) -> None:
     """Turn log odds into chances. A category with a barred intercept joins the reference."""
     chances, width = fit.expected, len(fit.sums)
     for i in range(len(fit.errors)):
-        total, hit = filled(chances, 1.0), filled(chances, 1.0)
+        highest = filled(chances, 0.0)
+        for k in range(len(chances)):
+            highest = max(chances[k, i], highest)
+        total = hit = _bounded_exp(-highest)
         for k in range(len(chances)):
             in_use = fit.spreads[(k + 1) * width - 1] == 0
-            chances[k, i] = where(in_use, _bounded_exp(chances[k, i]), 0.0)
+            chances[k, i] = where(in_use, _bounded_exp(chances[k, i] - highest), 0.0)
             total += chances[k, i]
             if job.patterns.bits[job.column + k, i]:
-                hit = where(in_use, chances[k, i], 1.0)
+                hit = where(in_use, chances[k, i], hit)
         fit.odds_of_miss[i] = total / hit - 1
         share = 1 / total
         for k in range(len(chances)):
