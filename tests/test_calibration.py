@@ -84,7 +84,7 @@ def test_every_design_holds_its_level_and_has_power(key):
 
 
 def test_overall_finds_many_small_changes_that_the_structure_test_misses():
-    found = changes.rates("Many small changes", 80, seed=9)
+    found = changes.rates(named(changes.CHANGES, "absent edges"), 80, seed=9)
     assert found["Overall"] >= 1.5 * found["M"]
     assert found["Overall"] > 0.25
 

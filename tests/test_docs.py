@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -25,3 +26,21 @@ def test_examples(page, tmp_path, monkeypatch):
     assert names["result"].tests["pvalue"]["structure"] < 0.05
     (command,) = re.findall(r"^edgewise (compare .*)", text, re.MULTILINE)
     assert "differ in structure" in CliRunner().invoke(app, shlex.split(command)).stdout
+
+
+@pytest.mark.parametrize("page", ["docs/designs.md", "docs/measures.md"])
+def test_examples_of_designs_and_measures(page, tmp_path, monkeypatch):
+    trial, rng = simulated_survey(), np.random.default_rng(0)
+    person, items = np.arange(len(trial)) // 2, list(trial.columns.drop("group"))
+    trial = trial[items].assign(id=person, wave=np.arange(len(trial)) % 2, arm=person % 2)
+    survey = trial.drop(columns=["id", "wave", "arm"]).assign(sex=person % 2)
+    study = survey.assign(school=person % 40, site=person % 5, age=rng.normal(40, 9, len(trial)))
+    for name, table in [("trial", trial), ("survey", survey), ("study", study)]:
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    text, names = (ROOT / page).read_text(encoding="utf-8"), {}
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, names)
+        assert "overall test" in names["result"].summary[0]
+    (command,) = re.findall(r"^edgewise (compare .*)", text, re.MULTILINE)
+    assert "overall test" in CliRunner().invoke(app, shlex.split(command)).stdout.replace("\n", " ")

@@ -25,16 +25,18 @@ def quarter_of_one_edge(rng, precision):
     return changed
 
 
-def many_small(rng, precision):
-    upper = np.triu(rng.choice([-0.045, 0.045], precision.shape), 1)
-    return precision + upper + upper.T
+def many_small(rng, precision, size, absent_only):
+    """`size` is set so that Q finds the change a little under half the time."""
+    upper = np.triu(rng.choice([-size, size], precision.shape), 1)
+    return precision + (upper + upper.T) * ((precision == 0) | (not absent_only))
 
 
 CHANGES = {
     "None": lambda rng, precision: precision,
     "One edge cut to a quarter": quarter_of_one_edge,
     "All edges times 0.75": lambda rng, precision: weaken(0.75)(precision),
-    "Many small changes": many_small,
+    "Many small changes: every pair by 0.055": partial(many_small, size=0.055, absent_only=False),
+    "Many small changes: absent edges by 0.07": partial(many_small, size=0.07, absent_only=True),
 }
 COLUMNS = ["M", "S", "Q", "Overall"]
 
@@ -67,12 +69,13 @@ def main():
     parser.add_argument("--datasets", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    print(f"| Change | {' | '.join(COLUMNS)} | Overall / best |\n|{' --- |' * (len(COLUMNS) + 2)}")
+    print(f"| Change | {' | '.join(COLUMNS)} | Overall / best | Overall / M |\n|{' --- |' * 7}")
     with workers() as mapper:
         for name in CHANGES:
             *parts, overall = rates(name, options.datasets, options.seed, mapper).values()
             cells = " | ".join(f"{rate:.3f}" for rate in (*parts, overall))
-            print(f"| {name} | {cells} | {overall / max(parts):.2f} |", flush=True)
+            ratios = [f"{overall / best:.2f}" * (name != "None") for best in (max(parts), parts[0])]
+            print(f"| {name} | {cells} | {' | '.join(ratios)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from edgewise.results.network import Network
     from edgewise.results.result import Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Correlation",
