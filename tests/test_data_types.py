@@ -240,6 +240,27 @@ def test_a_declared_nominal_column_is_taken_as_it_is(survey, refused, answers):
     assert run(table, types={"z": "nominal"}).settings["types"]["z"] == "nominal"
 
 
+def test_the_names_of_a_covariates_categories_do_not_matter(gappy):
+    results = [
+        run(gappy.assign(town=np.resize(names, 400)), covariates="town", missing="pairwise").edges
+        for names in (["Bern", "Oslo", "Rome"], ["Zug", "Oslo", "Rome"])
+    ]
+    assert_frame_equal(*results, check_exact=True)
+
+
+def test_single_precision_holds_over_many_rows():
+    rng = np.random.default_rng(7)
+    rows = np.column_stack([rng.normal(size=60_000), rng.integers(0, 4, 60_000)])
+    rows[:, 0] += rows[:, 1] / 20
+    fitter = ew.Mixed().prepare(observations(rows, ["continuous", "nominal"]))
+    single, double = (
+        fitter.fit(np.ones((1, 1, 60_000)), np.zeros(1, np.uint8), precise=precise).networks
+        for precise in (False, True)
+    )
+    assert double.max() > 0.05
+    np.testing.assert_allclose(single, double, atol=2e-5)
+
+
 def test_bad_covariates(survey, refused):
     refused("no column 'agee' for `covariates=`", survey.assign(age=1), covariates="agee")
     refused("does not vary within any group", survey.assign(z=survey["group"]), covariates="z")

@@ -2,7 +2,8 @@
 
     python validation/designs.py [--datasets 1000] [--only TEXT]
 
-Prints the table of docs/calibration.md.
+Prints the table of docs/calibration.md. Among so many cells, chance alone puts a few near 0.07, so
+a row with any rate above 0.065 is extended to four times the data sets.
 """
 
 import argparse
@@ -44,15 +45,18 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", help="run the rows that have this text")
     options = parser.parse_args()
-    columns = ["Design", "Data", *TESTS, "Power: overall", "Power: M", "Cannot answer"]
+    columns = ["Design", "Data", "Data sets", *TESTS, "Power: overall", "Power: M", "Cannot answer"]
     print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
     with workers() as mapper:
         for key in (key for key in STUDIES if options.only in " ".join(key)):
-            level = rates(key, False, options.datasets, options.seed, mapper)
+            for count in (options.datasets, 4 * options.datasets):
+                level = rates(key, False, count, options.seed, mapper)
+                if np.nanmax([level[test] for test in TESTS]) <= 0.065:
+                    break
             power = rates(key, True, min(FEWER, options.datasets // 3), options.seed, mapper)
             found = [*map(level.get, TESTS), power["Overall"], power["M"], level["Cannot answer"]]
             cells = ["" if np.isnan(rate) else f"{rate:.3f}" for rate in found]
-            print(f"| {' | '.join([*key, *cells])} |", flush=True)
+            print(f"| {' | '.join([*key, f'{count:,}', *cells])} |", flush=True)
 
 
 if __name__ == "__main__":

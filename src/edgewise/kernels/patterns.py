@@ -15,7 +15,7 @@ from edgewise.kernels.lanes import LaneArray, filled
 from edgewise.kernels.linear import fill
 
 # Rows are summed in runs, which stay in cache and keep single precision accurate.
-_RUN = 128
+_RUN, _LONG_RUN = 128, 2048
 
 
 class Patterns(NamedTuple):
@@ -87,13 +87,11 @@ def predict(patterns: Patterns, coefficients: LaneArray, table: LaneArray, out: 
 
 
 @step
-def _real_sums(
+def _add_real_sums(
     reals: NDArray[Any], values: LaneArray, members: NDArray[np.uint32], first: int, out: LaneArray
 ) -> None:
-    """Fill `out` from position `first` on, four columns at a time."""
+    """Add to `out` from position `first` on, four columns at a time."""
     last = len(reals) - 1
-    for j in range(last + 1):
-        out[first + j] = 0.0
     for start in range(0, len(members) if last >= 0 else 0, _RUN):
         for j in range(0, last + 1, 4):
             k, m, r = min(j + 1, last), min(j + 2, last), min(j + 3, last)
@@ -110,22 +108,15 @@ def _real_sums(
 
 
 @step
-def column_sums(
+def _add_bit_sums(
     patterns: Patterns,
     values: LaneArray,
-    times: int,
+    members: NDArray[np.uint32],
     table: LaneArray,
-    scratch: LaneArray,
     out: LaneArray,
 ) -> None:
-    """`out = (values * X[:, times]) @ X`, with X as in `predict`."""
-    codes, chunk_bits, p = patterns.codes, patterns.chunk_bits, len(patterns.bits)
-    if p <= times < len(out) - 1:
-        for i in range(len(values)):
-            scratch[i] = values[i] * patterns.reals[times - p, i]
-        values = scratch
-    among = min(times, p)
-    members = patterns.members[patterns.starts[among] : patterns.starts[among + 1]]
+    """Add to the entries of `out` for the 0/1 columns, and to its last."""
+    codes, chunk_bits = patterns.codes, patterns.chunk_bits
     fill(table, 0.0)
     for chunk in range(0, len(codes), 3):
         first, second, third = codes[chunk], codes[chunk + 1], codes[chunk + 2]
@@ -136,12 +127,34 @@ def column_sums(
             table[second[i]] += value
             table[third[i]] += value
     # Folding a table in half sums out its highest bit.
-    for j in range(p - 1, -1, -1):
+    for j in range(len(patterns.bits) - 1, -1, -1):
         base, half = (j // chunk_bits) << chunk_bits, 1 << (j % chunk_bits)
         total = filled(values, 0.0)
         for code in range(base, base + half):
             total += table[code + half]
             table[code] += table[code + half]
-        out[j] = total
-    out[len(out) - 1] = table[0]
-    _real_sums(patterns.reals, values, members, p, out)
+        out[j] += total
+    out[len(out) - 1] += table[0]
+
+
+@step
+def column_sums(
+    patterns: Patterns,
+    values: LaneArray,
+    times: int,
+    table: LaneArray,
+    scratch: LaneArray,
+    out: LaneArray,
+) -> None:
+    """`out = (values * X[:, times]) @ X`, with X as in `predict`."""
+    p = len(patterns.bits)
+    if p <= times < len(out) - 1:
+        for i in range(len(values)):
+            scratch[i] = values[i] * patterns.reals[times - p, i]
+        values = scratch
+    among = min(times, p)
+    members = patterns.members[patterns.starts[among] : patterns.starts[among + 1]]
+    fill(out, 0.0)
+    for start in range(0, len(members), _LONG_RUN):
+        _add_bit_sums(patterns, values, members[start : start + _LONG_RUN], table, out)
+    _add_real_sums(patterns.reals, values, members, p, out)
