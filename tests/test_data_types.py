@@ -251,7 +251,7 @@ def test_the_names_of_a_covariates_categories_do_not_matter(gappy):
 def test_single_precision_holds_over_many_rows():
     rng = np.random.default_rng(7)
     rows = np.column_stack([rng.normal(size=60_000), rng.integers(0, 4, 60_000)])
-    rows[:, 0] += rows[:, 1] / 20
+    rows[:, 0] += rows[:, 1] / 15
     fitter = ew.Mixed().prepare(observations(rows, ["continuous", "nominal"]))
     single, double = (
         fitter.fit(np.ones((1, 1, 60_000)), np.zeros(1, np.uint8), precise=precise).networks

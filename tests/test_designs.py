@@ -92,6 +92,19 @@ def test_small_designs_are_enumerated_and_draws_approach_that(name):
     assert mean == pytest.approx((1 + 60 * expected) / 61, abs=0.045)
 
 
+def test_leaning_labellings_are_enumerated_with_their_odds():
+    table = noise(24, group=np.arange(24) % 2, id=np.arange(24) // 2)
+    table[[0, 1, 2]] = table[[0, 1, 2]].add(table["group"] * 1.6, axis=0).round().clip(-2, 2)
+    options = {"pair": "id", "estimator": "correlation", "measures": "strength"}
+    exact = run(table, n_resamples=4999, **options)
+    assert len(exact.null_distribution) == 2**12 - 1
+    assert exact.null_distribution["odds"].std() > 0.01
+    drawn = [run(table, n_resamples=4000, rng=seed, **options) for seed in range(5)]
+    for field in ("tests", "edges", "nodes"):
+        mean = np.mean([getattr(result, field)["pvalue"] for result in drawn], axis=0)
+        np.testing.assert_allclose(getattr(exact, field)["pvalue"], mean, atol=0.03)
+
+
 def test_too_few_clusters_for_any_finding_says_so():
     table = noise(60, group=np.arange(60) // 30, ward=np.arange(60) // 10)
     assert "below 0.100" in note(run(table, cluster="ward"), "only 20 possible labellings")

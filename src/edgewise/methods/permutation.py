@@ -220,6 +220,8 @@ def permutation_test(
 
 def _result(found: Findings) -> Result:
     draws = {name: values[1:] for name, values in found.verdicts.values().items()}
+    if found.verdicts.test.exact and found.verdicts.test.leans:
+        draws["odds"] = found.verdicts.odds[1:]
     return Result(
         summary=summary(found),
         tests=found.tests,

@@ -41,7 +41,7 @@ class Findings:
     @property
     def moved(self) -> Floats:
         """Each group's units that change label in an average draw."""
-        return np.asarray(self.verdicts.tally.moved / max(self.verdicts.tally.usable, 1))
+        return np.asarray(self.verdicts.tally.moved / max(self.verdicts.draws, 1))
 
     @cached_property
     def freely_moved(self) -> Floats:

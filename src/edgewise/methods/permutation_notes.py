@@ -150,4 +150,4 @@ def _on_pvalues(found: Findings) -> Iterator[str]:
 def _lowest_exact(found: Findings) -> float:
     """Labellings that only rename groups of one size tie with each other."""
     values = found.verdicts.values()["overall"]
-    return float(np.mean(values >= values.max() - 1e-9))
+    return float(np.average(values >= values.max() - 1e-9, weights=found.verdicts.odds))

@@ -35,14 +35,14 @@ class PValues(NamedTuple):
 
 
 def from_counts(
-    as_large: NDArray[np.int64], draws: int, exact: bool, extra_variance: Floats | float = 0
+    as_large: Floats, draws: float, exact: bool, extra_variance: Floats | float = 0
 ) -> PValues:
     """P-values from how many of the `draws` were at least as large as the observed value.
 
-    They are `exact` if the draws were all the other labellings.
+    They are `exact` if the draws were all the other labellings, each counted by its odds.
     """
     n = draws + 1
-    value = (as_large + 1) / n
+    value = np.minimum((as_large + 1) / n, 1)
     if exact:
         return PValues(value, np.zeros_like(value), value, value)
     variance = value * (1 - value) / max(draws, 1) + extra_variance
@@ -107,14 +107,14 @@ class Family:
         self.ascending = np.argsort(thresholds.ravel(), kind="stable")
         self.thresholds = thresholds.ravel()[self.ascending]
 
-    def count(self, draws: Floats) -> NDArray[np.int64]:
+    def count(self, draws: Floats, odds: Floats) -> Floats:
         """For each test, the `draws` that reach its threshold: there, and there or below it."""
         ordered = draws.reshape(len(draws), len(self.thresholds))[:, self.ascending]
         both = ordered, np.maximum.accumulate(ordered, axis=1)
-        return np.array([(values >= self.thresholds).sum(axis=0) for values in both], np.int64)
+        return np.array([np.einsum("d,dt->t", odds, values >= self.thresholds) for values in both])
 
     def pvalues(
-        self, counts: NDArray[np.int64], draws: int, exact: bool, correction: str
+        self, counts: Floats, draws: float, exact: bool, correction: str
     ) -> tuple[PValues, PValues]:
         """Before and after the correction, from summed counts."""
         places = np.argsort(self.ascending)

@@ -64,7 +64,7 @@ def _renumbered(codes: Codes) -> Codes:
 
 
 class Design(ABC):
-    #: How many labellings there are, if they are equally likely and under 10 ** 12.
+    #: How many labellings there are, if they can be listed and are under 10 ** 12.
     labellings: int | None
 
     @abstractmethod
@@ -74,6 +74,10 @@ class Design(ABC):
     @abstractmethod
     def numbered(self, numbers: Codes) -> Labels:
         """The labellings with these numbers, as (draw, unit). The observed one is 0."""
+
+    def odds(self, labels: Labels) -> Floats:
+        """How many times as likely as the observed one each numbered labelling is."""
+        return np.ones(len(labels))
 
     @abstractmethod
     def freedom(self) -> Floats:
@@ -86,15 +90,20 @@ class Shuffle(Design):
     Strata in the same one of the `clusters` must be alike, and are all rearranged in one way.
     """
 
+    exact_log_odds: Floats | None = None
+
     def __init__(
         self, labels: Labels, strata: Codes, log_odds: Floats | None, clusters: Codes | None = None
     ) -> None:
         self.labels, self.alike = labels, alike_strata(labels, strata)
+        if log_odds is not None:
+            # A model with a term for each stratum overstates the odds by size / (size - 1).
+            self.exact_log_odds = log_odds * (1 - 1 / np.bincount(strata)[strata, None])
         self.leaders = [
             np.arange(len(a.members)) if clusters is None else clusters[a.members[:, 0]]
             for a in self.alike
         ]
-        self.bounds = [a.bounds(log_odds) if a.is_small else None for a in self.alike]
+        self.bounds = [a.bounds(self.exact_log_odds) if a.is_small else None for a in self.alike]
         self.against = [
             None if log_odds is None or a.is_small else a.odds_against(log_odds) for a in self.alike
         ]
@@ -102,7 +111,7 @@ class Shuffle(Design):
             a.log_count * (leaders.max() + 1)
             for a, leaders in zip(self.alike, self.leaders, strict=True)
         )
-        countable = log_odds is None and log_count < math.log(1e12)
+        countable = (log_odds is None or clusters is None) and log_count < math.log(1e12)
         self.labellings = round(math.exp(log_count)) if countable else None
         positions = [a.members.ravel() for a in self.alike]
         fixed = np.setdiff1d(np.arange(len(labels)), np.concatenate([[], *positions]))
@@ -131,6 +140,12 @@ class Shuffle(Design):
             digits, rest = rest[:, None] // base ** np.arange(free) % base, rest // base**free
             parts.append(alike.arrangements[digits[:, leaders]])
         return self._in_row_order(parts, len(numbers))
+
+    def odds(self, labels: Labels) -> Floats:
+        if self.exact_log_odds is None:
+            return super().odds(labels)
+        logs, units = self.exact_log_odds, np.arange(len(self.labels))
+        return np.asarray(np.exp((logs[units, labels] - logs[units, self.labels]).sum(axis=1)))
 
     def _in_row_order(self, parts: list[Labels], count: int) -> Labels:
         pieces = [*(part.reshape(count, -1) for part in parts), np.tile(self.fixed, (count, 1))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewise.estimators.base import Cancel, Fits
+from edgewise.estimators.base import Cancel, Fits, Floats
 from edgewise.resampling.corrections import Family
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.nulls import NullModel
@@ -18,13 +18,15 @@ class Tally:
     """What is kept of the draws. Nothing in it grows with draws times edges."""
 
     usable: int  # draws in which every fit succeeded; all below is about these
-    moved: NDArray[np.int64]  # (group,): its units that changed label
-    edge_counts: NDArray[np.int64]
-    contrast_counts: NDArray[np.int64]
+    moved: Floats  # (group,): its units that changed label
+    edge_counts: Floats
+    contrast_counts: Floats
     empty: NDArray[np.int64]  # (network,): fits without any edge
     isolated: NDArray[np.int64]  # (node,): draws in which it varied too little in some group
     repaired: int  # draws with a correlation matrix that was not positive definite
     summaries: list[Summaries] = field(repr=False)
+    # What each draw counts for in `moved` and the counts: 1, unless listed labellings lean.
+    odds: list[Floats] = field(repr=False)
 
     def add(self, other: "Tally") -> None:
         for part in fields(self):
@@ -75,16 +77,19 @@ class Relabelling:
         # The observed fit succeeded, so the draws that also did are the ones it is like.
         usable = ~fits.failed.any(axis=1) & summaries.finite()
         edges = edges if usable.all() else edges[usable]
-        moves = (labels[usable] != self.plan.labels).sum(axis=0, dtype=np.int16)
+        labels = labels[usable]
+        odds = self.design.odds(labels) if self.exact else np.ones(len(labels))
+        moves = np.einsum("d,du->u", odds, labels != self.plan.labels)
         return Tally(
             usable=int(usable.sum()),
-            moved=np.bincount(self.plan.labels, moves).astype(np.int64),
-            edge_counts=self.edges.count(edges[:, 0]),
-            contrast_counts=self.contrasts.count(edges[:, 1:]),
+            moved=np.bincount(self.plan.labels, moves).astype(float),
+            edge_counts=self.edges.count(edges[:, 0], odds),
+            contrast_counts=self.contrasts.count(edges[:, 1:], odds),
             empty=np.sum(~fits.networks.any(axis=(2, 3, 4)) & usable[:, None], axis=0),
             isolated=fits.isolated[usable].any(axis=1).sum(axis=0),
             repaired=int(fits.repaired[usable].any(axis=1).sum()),
             summaries=[Summaries._make(part[usable] for part in summaries)],
+            odds=[odds],
         )
 
     def run(self, runner: Runner, seed: int) -> Tally:

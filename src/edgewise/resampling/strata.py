@@ -48,11 +48,10 @@ class Alike:
 
     def bounds(self, log_odds: Floats | None) -> Floats:
         """The cumulative chances of the arrangements, with each stratum's a unit further up."""
-        logs, size = np.zeros((len(self.members), len(self.arrangements))), len(self.pattern)
+        logs = np.zeros((len(self.members), len(self.arrangements)))
         if log_odds is not None:
             for rows, labels in zip(self.members.T, self.arrangements.T, strict=True):
-                # A model with a term for each stratum overstates the odds by size / (size - 1).
-                logs += log_odds[rows][:, labels] * (1 - 1 / size)
+                logs += log_odds[rows][:, labels]
         chances = np.exp(logs - logs.max(axis=1, keepdims=True)).cumsum(axis=1)
         return np.asarray(chances / chances[:, -1:] + np.arange(len(logs))[:, None]).ravel()
 

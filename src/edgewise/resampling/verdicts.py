@@ -24,24 +24,27 @@ class _Test(NamedTuple):
     rounding: float
     centred: bool = False
 
-    def ranks(self) -> Floats:
+    def ranks(self, odds: Floats) -> Floats:
         """For every labelling, how many are at least as large."""
         ranks = np.empty(self.sizes.shape)
         for contrast, order in enumerate(np.argsort(self.sizes, axis=0).T):
             ordered = self.sizes[order, contrast]
-            ranks[order, contrast] = len(order) - np.searchsorted(ordered, ordered - self.rounding)
+            from_here_up = np.cumsum(odds[order[::-1]])[::-1]
+            ranks[order, contrast] = from_here_up[np.searchsorted(ordered, ordered - self.rounding)]
         return ranks
 
 
-def _combined(parts: list[_Test]) -> _Test:
+def _combined(parts: list[_Test], odds: Floats) -> _Test:
     """The sum of the reciprocals of the p-values that each labelling would get."""
-    return _Test(np.sum([len(part.sizes) / part.ranks() for part in parts], axis=0), 1e-9)
+    return _Test(np.sum([odds.sum() / part.ranks(odds) for part in parts], axis=0), 1e-9)
 
 
 class Verdicts:
     def __init__(self, test: Relabelling, tally: Tally, correction: str) -> None:
         self.test, self.tally, self.correction = test, tally, correction
         self.comparison = test.statistics.comparison
+        self.odds = np.concatenate([[1.0], *tally.odds]).clip(1e-200)  # the observed one first
+        self.draws = float(self.odds[1:].sum())
         self.summaries = kept = Summaries.joined([test.observed, *tally.summaries])
         if test.shortfall > 1:  # measures, which are centred on the draws, do not need this
             kept.structure[0] /= test.shortfall
@@ -54,7 +57,7 @@ class Verdicts:
 
         A penalty shrinks the smaller group more, which moves the null off zero.
         """
-        means = values.mean(axis=0, dtype=float)
+        means = np.einsum("d,d...->...", self.odds, values) / (1 + self.draws)
         return np.asarray(means * (not self.comparison.classic))
 
     @cached_property
@@ -67,7 +70,7 @@ class Verdicts:
             "structure": _Test(kept.structure, test.edge_rounding),
             "global_strength": _Test(sizes[:, :, 0], rounding, centred),
         }
-        tests = {"overall": _combined(self._parts(tests))} | tests
+        tests = {"overall": _combined(self._parts(tests), self.odds)} | tests
         for m, name in enumerate(test.statistics.measures.network_names, 1):
             rounding = _rounding(kept.of_networks[0, :, m]).item()
             tests[name] = _Test(sizes[:, :, m], rounding, centred)
@@ -88,7 +91,7 @@ class Verdicts:
         for fold in range(folds):
             kept = np.append(True, np.arange(draws) % folds != fold)
             parts = [p._replace(sizes=p.sizes[kept, :1]) for p in self._parts(self._whole)]
-            sizes, rounding, _ = _combined(parts)
+            sizes, rounding, _ = _combined(parts, self.odds[kept])
             pvalues.append(np.mean(sizes >= sizes[0] - rounding))
         return (folds - 1) * float(np.var(pvalues))
 
@@ -106,13 +109,13 @@ class Verdicts:
         counts, variances = [], []
         for all_sizes, rounding, centred in self._whole.values():
             sizes = all_sizes[:, 0]
-            counts.append(np.sum(sizes[1:] >= sizes[0] - rounding))
+            counts.append(self.odds[1:][sizes[1:] >= sizes[0] - rounding].sum())
             # A centre taken from the draws errs by SD / sqrt(draws), which moves the p-value by
             # that times the density of the draws there. Ties move with the observed value.
             gaps = np.abs(sizes - sizes[0])
             density = 2 * np.mean((gaps > rounding) & (gaps < np.sqrt(np.mean(sizes**2)) / 4))
             variances.append(centred * density**2 / len(sizes))
-        draws, exact = self.tally.usable, self.test.exact
+        draws, exact = self.draws, self.test.exact
         share = (counts[0] + 1) / (draws + 1)
         variances[0] = max(self._overall_variance() - share * (1 - share) / max(draws, 1), 0)
         return from_counts(self._floored(np.array(counts)), draws, exact, np.array(variances))
@@ -121,7 +124,7 @@ class Verdicts:
         """For each whole-network test, its pairs of groups."""
         for sizes, rounding, _ in self._whole.values():
             family = Family(sizes[0, 1:] - rounding)
-            yield self._pvalues(family, family.count(sizes[1:, 1:]))
+            yield self._pvalues(family, family.count(sizes[1:, 1:], self.odds[1:]))
 
     def edges(self) -> Corrected:
         return self._pvalues(self.test.edges, self.tally.edge_counts)
@@ -144,16 +147,16 @@ class Verdicts:
             by_node = np.mean(squares, axis=0).reshape(-1, measures) / len(values)
             scales = np.sqrt(by_node + by_node.mean(axis=0) + 1e-300).reshape(1, -1)
         family = Family((sizes(0, 1)[0] - _rounding(values[0])) / scales)
-        counts = family.count(sizes(0, 0))
+        counts = family.count(sizes(0, 0), self.odds[:0])
         for at in range(1, len(values), _DRAWS_AT_ONCE):
-            counts += family.count(sizes(at) / scales)
+            counts += family.count(sizes(at) / scales, self.odds[at : at + _DRAWS_AT_ONCE])
         return self._pvalues(family, counts)
 
-    def _pvalues(self, family: Family, counts: np.ndarray) -> Corrected:
-        draws, exact = self.tally.usable, self.test.exact
+    def _pvalues(self, family: Family, counts: Floats) -> Corrected:
+        draws, exact = self.draws, self.test.exact
         return family.pvalues(self._floored(counts), draws, exact, self.correction)
 
-    def _floored(self, counts: np.ndarray) -> np.ndarray:
+    def _floored(self, counts: Floats) -> Floats:
         return counts.clip(math.ceil(self.test.least_pvalue * (self.tally.usable + 1)) - 1)
 
 
