@@ -75,24 +75,35 @@ def information(fit: Regression) -> Lanes:
 
 
 @step
-def _compute_row(job: Job, c: int, fit: Regression) -> None:
-    row, errors, width = fit.local.gram[c], fit.standard_errors, len(fit.sums)
-    k, j = divmod(c, width)
-    for m in range(len(fit.held)):
-        plain = sums = fit.curvature_sums[k][m]
-        if job.loss == GAUSSIAN:
-            sums = fit.moments[j]
-        elif j < width - 1:
-            sums = fit.sums
-            load_curvature(job, k, m, fit)
-            column_sums(job.patterns, fit.curvature, j, fit.table, fit.scratch, sums)
-        with_ones = sums[width - 1] - fit.means[c] * plain[width - 1]
-        for i in range(width):
-            other = m * width + i
-            product = sums[i] - fit.means[c] * plain[i] - fit.means[other] * with_ones
-            row[other] = product * errors[c] * errors[other]
-    row[c] = 1.0
-    fit.has_row[c] = True
+def _fill_block(j: int, k: int, m: int, sums: LaneArray, fit: Regression) -> None:
+    """Centre and scale column j's `sums` into output k's row, against output m's coefficients."""
+    errors, width, plain = fit.standard_errors, len(sums), fit.curvature_sums[k][m]
+    c = k * width + j
+    with_ones = sums[width - 1] - fit.means[c] * plain[width - 1]
+    for i in range(width):
+        other = m * width + i
+        product = sums[i] - fit.means[c] * plain[i] - fit.means[other] * with_ones
+        fit.local.gram[c, other] = product * errors[c] * errors[other]
+
+
+@step
+def _compute_rows(job: Job, j: int, fit: Regression) -> None:
+    """Column j's row for every output, as two outputs share the sums between them."""
+    width = len(fit.sums)
+    for k in range(len(fit.held)):
+        for m in range(k + 1):
+            sums = fit.curvature_sums[k][m]
+            if job.loss == GAUSSIAN:
+                sums = fit.moments[j]
+            elif j < width - 1:
+                sums = fit.sums
+                load_curvature(job, k, m, fit)
+                column_sums(job.patterns, fit.curvature, j, fit.table, fit.scratch, sums)
+            _fill_block(j, k, m, sums, fit)
+            if m < k:
+                _fill_block(j, m, k, sums, fit)
+        fit.local.gram[k * width + j, k * width + j] = 1.0
+        fit.has_row[k * width + j] = True
 
 
 @step
@@ -111,7 +122,7 @@ def newton_step(
             limit, unit = penalty * fit.spreads[c] + fit.leashes[c], fit.standard_errors[c]
             in_play = live & ((coefficients[c] != 0) | (abs(gradient[c]) > limit))
             if not fit.has_row[c] and any_lane(in_play):
-                _compute_row(job, c, fit)
+                _compute_rows(job, c % width, fit)
             local.slopes[c] = where(live, coefficients[c] / unit, 0.0)
             local.penalties[c] = where(in_play, limit * unit, math.inf)
             local.residual[c] = gradient[c] * unit

@@ -109,7 +109,7 @@ def _on_pvalues(found: Findings) -> Iterator[str]:
         settings["alpha"],
         found.verdicts.tally.usable,
     )
-    if (lowest := _lowest_exact(found) if test.exact else test.least_pvalue) > alpha:
+    if (lowest := max(_lowest_exact(found) * test.exact, test.least_pvalue)) > alpha:
         count = test.plan.design(None).labellings
         yield (
             f"With only {count:,} possible labellings, no p-value can fall below "

@@ -1,4 +1,4 @@
-"""What clusters do to variances, where labels lean."""
+"""What clusters do to variances, where labels lean or columns are standardised."""
 
 import math
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from edgewise.resampling.designs import Plan
 from edgewise.resampling.multinomial import Regressor
 from edgewise.resampling.strata import Codes
 
+# Once in the null model, and once more in each draw.
+_LOST_CLUSTERS = 2
 _DRAWS, _MOST_PAIRS, _AT_ONCE = 256, 100, 16
 
 
@@ -59,6 +61,24 @@ def shortfall(values: Floats, plan: Plan, log_odds: Floats) -> float:
     )
     drawn = between_groups(draws)
     return math.sqrt((true - centre) / drawn) if true - centre > drawn > 0 else 1.0
+
+
+def lost_to_centring(values: Floats, plan: Plan) -> float:
+    """As `shortfall`: centring a group takes one cluster's worth of the variation between them."""
+    assert plan.clusters is not None
+    losses = []
+    for group, products in enumerate(_influences(values, plan)):
+        own = plan.labels == group
+        codes = np.unique(plan.clusters[own], return_inverse=True)[1]
+        by_cluster = np.zeros((codes.max() + 1, products.shape[1]))
+        np.add.at(by_cluster, codes, products[own])
+        whole, within = (
+            len(by_cluster) * by_cluster.var(axis=0, ddof=1),
+            (products[own] ** 2).sum(0),
+        )
+        share = 1 - within.sum() / whole.sum() if whole.sum() > within.sum() else 0.0
+        losses.append(_LOST_CLUSTERS * share / (len(by_cluster) - 1))
+    return math.sqrt(1 + float(np.mean(losses)))
 
 
 def _pair_count(values: Floats) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.estimators.base import Floats, Indifference, Observations, residuals
-from edgewise.resampling.design_effect import shortfall
+from edgewise.resampling.design_effect import lost_to_centring, shortfall
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.label_model import SHORT_SCALE, Answers, label_log_odds
 from edgewise.resampling.latent import normal_scores
@@ -60,8 +60,12 @@ def free_margins(data: Observations, plan: Plan, indifference: Indifference) -> 
     changed = measured.any() or not np.array_equal(values, data.values, equal_nan=True)
     log_odds = label_log_odds(_answers(null, smooth, measured, plan.waves), plan)
     lost = 1.0
-    if log_odds is not None and plan.clusters is not None:
-        lost = shortfall(values.reshape(len(plan.labels), -1), plan, log_odds)
+    if plan.clusters is not None:
+        by_unit = values.reshape(len(plan.labels), -1)
+        if log_odds is not None:
+            lost = shortfall(by_unit, plan, log_odds)
+        elif smooth.any():
+            lost = lost_to_centring(by_unit, plan)
     return NullModel(null, log_odds, bool(changed), lost)
 
 

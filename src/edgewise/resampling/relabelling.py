@@ -52,8 +52,9 @@ class Relabelling:
     ) -> None:
         self.statistics, self.plan, self.design = statistics, plan, plan.design(null.log_odds)
         self.leans, self.shortfall = null.log_odds is not None, null.shortfall
+        adjusted = self.leans or self.shortfall > 1
         # Splitting a few clusters makes new labellings, but no new evidence.
-        self.least_pvalue = plan.least_pvalue() if self.leans and plan.clusters is not None else 0.0
+        self.least_pvalue = plan.least_pvalue() if adjusted and plan.clusters is not None else 0.0
         self.nodes = observed.networks.shape[-1]
         others = np.inf if self.design.labellings is None else self.design.labellings - 1
         self.exact, self.draws = bool(others <= resamples), int(min(others, resamples))

@@ -46,11 +46,14 @@ class Verdicts:
         self.odds = np.concatenate([[1.0], *tally.odds]).clip(1e-200)  # the observed one first
         self.draws = float(self.odds[1:].sum())
         self.summaries = kept = Summaries.joined([test.observed, *tally.summaries])
-        if test.shortfall > 1:  # measures, which are centred on the draws, do not need this
+        if test.shortfall > 1:  # bring the observed differences to the scale of the draws
             kept.structure[0] /= test.shortfall
             kept.scatter[0] /= test.shortfall
             floor = kept.own.min(axis=0).clip(max=0)
             kept.own[0] = floor + (kept.own[0] - floor) / test.shortfall
+            # Leaning labels err in their centre, which measures are compared with anyway.
+            for values in () if test.leans else (kept.of_networks, kept.of_nodes):
+                values[0] += (values.mean(axis=0) - values[0]) * (1 - 1 / test.shortfall)
 
     def expected(self, values: Floats) -> Floats:
         """What each group's measures are with equal networks, up to a part that all share.
