@@ -201,4 +201,6 @@ def solve_regression(
             evaluate(job, fit)
         # A new Hessian pays if two more steps at this rate would not be enough.
         renew = any_lane(long | (live & ((move * rate * rate > enough) | (rate > 0.5))))
+        # With several outputs it costs as much as dozens of steps, so a few more are tried first.
+        renew = renew and (len(fit.held) == 1 or done >= 6)
     return evaluated_deviance(job, fit) - fall, last_move, live & ~(abs(fall) < 1e-3)
