@@ -1,6 +1,6 @@
 """Do the shortcuts along the penalty path select the model that the full path does?
 
-    python validation/shortcuts.py [--datasets 630] [--seed 4]
+    python validation/shortcuts.py [--datasets 630] [--seed 4] [--family NAME]
 
 Every data set is fitted three ways: by the full path (every penalty solved to double precision),
 as reported networks are, and as resamples are.
