@@ -83,6 +83,21 @@ def test_every_design_holds_its_level_and_has_power(key):
     assert designs.rates(key, True, 25, seed=9)["M"] > 0.25
 
 
+@pytest.mark.parametrize("name", ["Clusters, strongly alike", "Clusters, equal margins"])
+def test_splitting_clusters_that_are_much_alike_holds_the_level(name):
+    level = designs.rates((name, "ordinal"), False, 200, seed=9)
+    assert level["Overall"] <= binom.ppf(0.999, 200, 0.05) / 200
+
+
+def test_standardising_few_clusters_is_allowed_for_only_if_their_rows_are_alike():
+    rng, clusters = np.random.default_rng(0), np.arange(2000) // 100
+    plan = Plan((clusters // 10).astype(np.int8), np.zeros(2000, int), clusters)
+    copies, unrelated = rng.normal(size=(20, 6))[clusters], rng.normal(size=(2000, 6))
+    alike, apart = (free_margins(observations(v), plan, "scale") for v in (copies, unrelated))
+    assert alike.shortfall == pytest.approx(np.sqrt(1 + 2 * 0.99 / 9), abs=0.002)
+    assert apart.shortfall < 1.03
+
+
 def test_overall_finds_many_small_changes_that_the_structure_test_misses():
     found = changes.rates(named(changes.CHANGES, "absent edges"), 80, seed=9)
     assert found["Overall"] >= 1.5 * found["M"]
