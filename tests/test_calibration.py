@@ -92,7 +92,8 @@ def test_splitting_clusters_that_are_much_alike_holds_the_level(name):
 def test_standardising_few_clusters_is_allowed_for_only_if_their_rows_are_alike():
     rng, clusters = np.random.default_rng(0), np.arange(2000) // 100
     plan = Plan((clusters // 10).astype(np.int8), np.zeros(2000, int), clusters)
-    copies, unrelated = rng.normal(size=(20, 6))[clusters], rng.normal(size=(2000, 6))
+    unrelated = rng.normal(size=(2000, 6))
+    copies = rng.normal(size=(20, 6))[clusters] + unrelated / 1000
     alike, apart = (free_margins(observations(v), plan, "scale") for v in (copies, unrelated))
     assert alike.shortfall == pytest.approx(np.sqrt(1 + 2 * 0.99 / 9), abs=0.002)
     assert apart.shortfall < 1.03
