@@ -11,7 +11,7 @@ from edgewise.data.columns import fixed_in_groups, read_column
 from edgewise.data.suspects import require_no_stray_codes
 from edgewise.data.text import taken_as_gaps
 from edgewise.errors import InputError, joined
-from edgewise.estimators.base import Floats, VariableType
+from edgewise.estimators.base import Floats, VariableType, commonest_first
 
 _MOST_COLUMNS = 200
 
@@ -52,7 +52,7 @@ class Covariates:
         described, count = [], 0
         for name, everyone in self.values.items():
             values = everyone[rows]
-            levels, firsts, counts = np.unique(values, return_index=True, return_counts=True)
+            levels: Floats = np.unique(values)
             if len(levels) == 1 or fixed_in_groups(values, self.labels[rows]):
                 raise InputError(
                     f"The covariate {str(name)!r} does not vary within any group, so there is "
@@ -66,8 +66,9 @@ class Covariates:
                     f"group of {smallest_group:,} rows (and at most {_MOST_COLUMNS} are allowed). "
                     "Use fewer covariates or categories."
                 )
-            if len(levels) > 2:  # with gaps the reference matters a little, so names must not
-                levels = levels[np.lexsort([firsts, -counts])]
+            # With gaps the reference matters a little, so names must not choose it.
+            if categorical and len(levels) > 2:
+                levels = commonest_first(values)
             parts.append(values[:, None] == levels[1:] if categorical else values[:, None])
             how = f"{len(levels)} categories" if categorical else "as a number"
             described.append(f"{str(name)!r} ({how}){self.marks[name]}")

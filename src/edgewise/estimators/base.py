@@ -123,6 +123,17 @@ def pooled(samples: dict[str, Observations]) -> Observations:
     )
 
 
+def varying(values: Floats) -> NDArray[np.bool_]:
+    """Which columns hold more than one value, apart from their gaps."""
+    return np.asarray(np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0))
+
+
+def commonest_first(column: Floats) -> Floats:
+    """The distinct values, in an order that does not depend on how they are coded."""
+    levels, first_rows, counts = np.unique(column, return_index=True, return_counts=True)
+    return np.asarray(levels[np.lexsort([first_rows, -counts])])
+
+
 def residuals(values: Floats, covariates: Floats) -> Floats:
     """What least squares on the covariates and an intercept leaves of each column."""
     centred, predictors = values - values.mean(axis=0), covariates - covariates.mean(axis=0)

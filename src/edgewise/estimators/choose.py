@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from edgewise.errors import require_choice
-from edgewise.estimators.base import Estimator, Floats, Observations
+from edgewise.estimators.base import Estimator, Floats, Observations, varying
 from edgewise.estimators.function import Function
 from edgewise.estimators.gaussian import Correlation, Glasso, PartialCorrelation
 from edgewise.estimators.nodewise import Ising, Mixed
@@ -36,7 +34,7 @@ def takes_categories(estimator: Estimator | None) -> bool:
 
 def suited_estimator(data: Observations) -> Estimator:
     # A constant column says nothing about the kind of data.
-    varies = np.fmin.reduce(data.values, axis=0) < np.fmax.reduce(data.values, axis=0)
+    varies = varying(data.values)
     if not data.of_type("binary", "nominal")[varies].any():
         return Glasso()
     return Ising() if data.of_type("binary")[varies].all() else Mixed()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewise.estimators.base import Floats, Observations
+from edgewise.estimators.base import Floats, Observations, commonest_first
 from edgewise.kernels.losses import GAUSSIAN, LOGISTIC, MULTINOMIAL, POISSON
 from edgewise.kernels.nodewise import Columns
 from edgewise.kernels.patterns import find_patterns
@@ -104,8 +104,8 @@ class Coding:
 
 def _dummies(column: Floats) -> tuple[NDArray[np.bool_], int]:
     """A node's columns, and its sign: -1 if the 1 marks its lower answer, 0 if it is nominal."""
-    levels, first_rows, counts = np.unique(column, return_index=True, return_counts=True)
+    levels, counts = np.unique(column, return_counts=True)
     if len(levels) <= 2:
         flipped = counts[-1] > counts[0]
         return ((column > levels[0]) ^ flipped)[:, None], -1 if flipped else 1
-    return column[:, None] == levels[np.lexsort([first_rows, -counts])[1:]], 0
+    return column[:, None] == commonest_first(column)[1:], 0

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from edgewise.errors import InputError, counted, listed
-from edgewise.estimators.base import Floats, Observations
+from edgewise.estimators.base import Floats, Observations, varying
 
 SINGULAR = 1e-10
 _FEWEST_SHARED_ROWS = 5
@@ -17,7 +17,7 @@ def require_variation(values: Floats, names: Sequence[str], where: str) -> None:
         raise InputError(
             f"Nobody in {where} answered {listed(unanswered)}. Leave it out with `exclude=`."
         )
-    varies = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
+    varies = varying(values)
     if not varies.all():
         raise InputError(
             f"There is no variation in {listed(compress(names, ~varies))} in {where}, "

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgewise.estimators.base import Floats
-from edgewise.resampling.strata import Codes, Labels, alike_strata
+from edgewise.resampling.strata import Codes, Labels, alike_strata, in_order_of_appearance
 
 
 class Plan(NamedTuple):
@@ -173,7 +173,7 @@ class Clusters(Design):
         self.clusters, self.strata = clusters, strata[firsts]
         self.whole = Shuffle(labels[firsts], self.strata, None)
         self.labellings = self.whole.labellings if log_odds is None else None
-        self.groups = labels[np.sort(np.unique(labels, return_index=True)[1])]
+        self.groups = in_order_of_appearance(labels)
         self.bounds = None
         if log_odds is not None:
             chances = np.exp(log_odds[:, self.groups]).cumsum(axis=1)

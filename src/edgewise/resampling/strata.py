@@ -17,6 +17,11 @@ Codes = NDArray[np.intp]
 _MOST_ARRANGEMENTS, _MOST_CHANCES = 720, 20_000_000
 
 
+def in_order_of_appearance(labels: Labels) -> Labels:
+    """The groups by their first rows, so that draws do not depend on their names."""
+    return np.asarray(labels[np.sort(np.unique(labels, return_index=True)[1])])
+
+
 class Alike:
     """Strata that hold the same number of each group, and so are drawn together."""
 
@@ -24,7 +29,7 @@ class Alike:
         self.members = members  # (stratum, position): rows, sorted by group
         self.pattern = pattern  # (position,): their observed labels
         self.numbers = numbers  # (stratum,)
-        self.groups, self.sizes = pattern[np.sort(np.unique(pattern, return_index=True)[1])], []
+        self.groups, self.sizes = in_order_of_appearance(pattern), []
         self.log_count = math.lgamma(len(pattern) + 1)
         for group in self.groups:
             self.sizes.append(int(np.sum(pattern == group)))
@@ -87,8 +92,7 @@ class Alike:
 
 def alike_strata(labels: Labels, strata: Codes) -> list[Alike]:
     """The strata that hold more than one group."""
-    # Groups go in the order of their first rows, so the draws do not depend on their names.
-    ranks = np.argsort(np.argsort(np.unique(labels, return_index=True)[1]))[labels]
+    ranks = np.argsort(in_order_of_appearance(labels))[labels]
     counts = np.zeros((strata.max() + 1, ranks.max() + 1), np.intp)
     np.add.at(counts, (strata, ranks), 1)
     order, sizes = np.lexsort([ranks, strata]), counts.sum(axis=1)
