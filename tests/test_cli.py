@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import edgewise as ew
 from edgewise.cli.app import app
+from edgewise.cli.flags import in_flags
 
 
 @pytest.fixture
@@ -29,7 +30,8 @@ def compare(*arguments):
 
 def test_compare_prints_the_librarys_result(file):
     expected = ew.permutation_test(file, "group", rng=1, n_resamples=99)
-    assert compare(file, "--group", "group").stdout.split()[:200] == str(expected).split()[:200]
+    words = in_flags(" ".join(str(expected).split())).split()
+    assert compare(file, "--group", "group").stdout.split() == words
 
 
 def test_every_flag_reaches_the_library(file):
@@ -78,7 +80,13 @@ def test_out_writes_tables_in_which_names_stay_text(tmp_path, survey):
     outcome = compare(
         tmp_path / "data.csv", "--group", "group", "--out", folder := tmp_path / "new/out"
     )
-    assert sorted(os.listdir(folder)) == ["edges.csv", "result.json", "summary.txt", "tests.csv"]
+    assert sorted(os.listdir(folder)) == [
+        "diagnostics.csv",
+        "edges.csv",
+        "result.json",
+        "summary.txt",
+        "tests.csv",
+    ]
     assert (folder / "summary.txt").read_text(encoding="utf-8") == outcome.stdout
     edges, saved = (
         pd.read_csv(folder / "edges.csv"),
@@ -193,7 +201,7 @@ def test_every_design_and_measure_has_its_flags(tmp_path, design, flags, options
     table, _ = DESIGNS[design](Population(np.random.default_rng(0), "ordinal", False))
     table.to_csv(file := tmp_path / "study.csv", index=False)
     outcome = compare(file, "--group", "group", "--json", "--out", tmp_path, *flags.split())
-    expected = ew.permutation_test(table, "group", rng=1, n_resamples=99, **options)
+    expected = ew.permutation_test(file, "group", rng=1, n_resamples=99, **options)
     printed = json.loads(outcome.stdout)
     assert printed["tests"] == expected.tests.to_dict("index")
     for name, found in expected.tables().items():
@@ -201,9 +209,9 @@ def test_every_design_and_measure_has_its_flags(tmp_path, design, flags, options
         assert (tmp_path / f"{name}.csv").exists() == bool(len(found))
 
 
-def test_out_empties_an_earlier_runs_table_and_keeps_a_users_own(tmp_path, file):
+def test_out_removes_an_earlier_runs_table_and_keeps_a_users_own(tmp_path, file):
     (tmp_path / "contrasts.csv").write_text("mine")
     compare(file, "--group", "group", "--measures", "strength", "--out", tmp_path)
     compare(file, "--group", "group", "--out", tmp_path)
-    assert pd.read_csv(tmp_path / "nodes.csv").empty
+    assert not (tmp_path / "nodes.csv").exists()
     assert (tmp_path / "contrasts.csv").read_text() == "mine"

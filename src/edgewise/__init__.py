@@ -6,42 +6,62 @@ from typing import TYPE_CHECKING, Any
 from edgewise.errors import InputError
 
 if TYPE_CHECKING:
+    from edgewise.data.layers import Layers
+    from edgewise.data.matrices import Correlations
     from edgewise.data.read import read
     from edgewise.estimators.gaussian import Correlation, Glasso, PartialCorrelation
     from edgewise.estimators.nodewise import Ising, Mixed
+    from edgewise.methods.bootstrap import bootstrap_test, stability
+    from edgewise.methods.debiased import debiased_test
     from edgewise.methods.estimation import estimate
+    from edgewise.methods.families import Between
+    from edgewise.methods.likelihood_ratio import likelihood_ratio_test
     from edgewise.methods.permutation import permutation_test
     from edgewise.results.network import Network
     from edgewise.results.result import Result
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
+    "Between",
     "Correlation",
+    "Correlations",
     "Glasso",
     "InputError",
     "Ising",
+    "Layers",
     "Mixed",
     "Network",
     "PartialCorrelation",
     "Result",
+    "bootstrap_test",
+    "debiased_test",
     "estimate",
+    "likelihood_ratio_test",
     "permutation_test",
     "read",
+    "stability",
 ]
 
 # Imported on first use, so that `edgewise --help` does not wait for pandas and Numba.
 _MODULES = {
+    "Between": "methods.families",
     "Correlation": "estimators.gaussian",
+    "Correlations": "data.matrices",
     "Glasso": "estimators.gaussian",
     "Ising": "estimators.nodewise",
+    "Layers": "data.layers",
     "Mixed": "estimators.nodewise",
     "Network": "results.network",
     "PartialCorrelation": "estimators.gaussian",
     "Result": "results.result",
+    "bootstrap_test": "methods.bootstrap",
+    "debiased_test": "methods.debiased",
     "estimate": "methods.estimation",
+    "likelihood_ratio_test": "methods.likelihood_ratio",
     "permutation_test": "methods.permutation",
     "read": "data.read",
+    "stability": "methods.bootstrap",
 }
 
 

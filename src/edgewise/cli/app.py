@@ -14,6 +14,7 @@ from typer import Argument, Option
 
 import edgewise as ew
 from edgewise.cli import flags
+from edgewise.cli import parameters as p
 from edgewise.errors import require_choice
 
 app = typer.Typer(
@@ -22,23 +23,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Out = Annotated[
-    Path | None, Option(metavar="FOLDER", help="Also write the summary and tables here.")
-]
-Shown = Annotated[
-    bool | None,
-    Option("--progress/--no-progress", help="Show the time left.  [default: in a terminal]"),
-]
-
-
-def _list(metavar: str, help: str) -> Any:
-    return Option(metavar=metavar, help=help, show_default=False)
-
-
-def _column(help: str) -> Any:
-    return _list("COLUMN", help)
 
 
 def _print_version(wanted: bool) -> None:
@@ -58,133 +42,131 @@ def main(
 
 @app.command()
 def compare(
-    files: Annotated[list[Path], Argument(help="One CSV file, or one for each group.")],
-    group: Annotated[str | None, _column("The column with each row's group.")] = None,
-    groups: Annotated[
-        list[str] | None, _list("A,B", "The groups; differences are B minus A.")
+    files: Annotated[
+        list[Path] | None, Argument(help="A CSV, h5ad or h5mu file, or a CSV file for each group.")
     ] = None,
-    variables: Annotated[list[str] | None, _list("A,B,C", "The columns that become nodes.")] = None,
-    exclude: Annotated[list[str] | None, _list("A,B,C", "Columns to ignore.")] = None,
-    types: Annotated[
-        list[str] | None, _list("A=TYPE,...", "binary, ordinal, nominal, count or continuous.")
-    ] = None,
-    cutoff: Annotated[
-        list[str] | None, _list("X|A=X,...", "Make nodes binary: 1 from this score up.")
-    ] = None,
-    pair: Annotated[str | None, _column("The id that matches a person's rows.")] = None,
-    wave: Annotated[str | None, _column("With --pair: compare the groups' changes.")] = None,
-    waves: Annotated[list[str] | None, _list("A,B", "The two waves, the earlier first.")] = None,
-    cluster: Annotated[str | None, _column("Relabel these clusters together.")] = None,
-    strata: Annotated[list[str] | None, _list("A,B", "Relabel within these columns.")] = None,
-    covariates: Annotated[list[str] | None, _list("A,B", "Adjust for these columns.")] = None,
-    method: Annotated[str, Option(metavar="NAME", help="The test.")] = "permutation",
-    estimator: Annotated[
-        str,
-        Option(
-            metavar="NAME", help="auto, glasso, ising, mixed, partial_correlation or correlation."
-        ),
-    ] = "auto",
-    gamma: Annotated[
-        float | None, Option(help="EBIC's gamma.  [default: glasso 0.5, else 0.25]")
-    ] = None,
-    rule: Annotated[
-        str | None, Option(metavar="and|or", help="For ising and mixed.  [default: and]")
-    ] = None,
-    correlation: Annotated[
-        str | None,
-        Option(metavar="NAME", help="pearson, spearman, normal_scores or polychoric."),
-    ] = None,
-    weighted: Annotated[
-        bool, Option("--weighted/--unweighted", help="Unweighted, every edge counts as 1.")
-    ] = True,
-    classic: Annotated[
-        bool, Option("--classic", help="Run the test exactly as published.")
-    ] = False,
-    edges: Annotated[list[str] | None, _list("A:B,...", "Test only these edges.")] = None,
-    measures: Annotated[
+    layer: p.Layer = None,
+    samples: p.Samples = None,
+    sizes: Annotated[
         list[str] | None,
-        _list(
-            "A,B",
-            "Also test: strength, expected_influence, closeness, betweenness (each also as "
-            "bridge_...), predictability, global_expected_influence, path_length, clustering, "
-            "density, or all.",
+        p.several("N,N", "For lrt: the files are correlation matrices, with these n."),
+    ] = None,
+    group: Annotated[str | None, p.column("The column with each row's group.")] = None,
+    groups: Annotated[
+        list[str] | None, p.several("A,B", "The groups; differences are B minus A.")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="permutation, lrt, bootstrap or debiased.")
+    ] = "permutation",
+    variables: p.Variables = None,
+    exclude: p.Exclude = None,
+    types: p.Types = None,
+    cutoff: p.Cutoff = None,
+    pair: Annotated[str | None, p.column("The id that matches a person's rows.")] = None,
+    wave: Annotated[str | None, p.column("With --pair: compare the groups' changes.")] = None,
+    waves: Annotated[
+        list[str] | None, p.several("A,B", "The two waves, the earlier first.")
+    ] = None,
+    cluster: p.Cluster = None,
+    strata: Annotated[list[str] | None, p.several("A,B", "Resample within these columns.")] = None,
+    covariates: p.Covariates = None,
+    estimator: p.Estimator = None,
+    gamma: p.Gamma = None,
+    rule: p.Rule = None,
+    correlation: p.Correlation = None,
+    weighted: Annotated[
+        bool | None, Option("--weighted/--unweighted", help="Unweighted, every edge counts as 1.")
+    ] = None,
+    classic: p.Classic = None,
+    edges: p.Edges = None,
+    between: p.Between = None,
+    measures: p.Measures = None,
+    nodes: p.Nodes = None,
+    communities: p.Communities = None,
+    wald: Annotated[bool | None, Option("--wald", help="For lrt: use Wald's test.")] = None,
+    interval: p.Interval = None,
+    scale: p.Scale = None,
+    min_difference: Annotated[
+        float | None, Option(metavar="X", help="For bootstrap: the least difference that matters.")
+    ] = None,
+    min_sign_stability: Annotated[
+        float | None,
+        Option(
+            metavar="X", help="For bootstrap: the share of draws with one sign.  [default: 0.95]"
         ),
     ] = None,
-    nodes: Annotated[list[str] | None, _list("A,B", "Test only these nodes' measures.")] = None,
-    communities: Annotated[
-        list[str] | None, _list("A=NAME,...", "Each node's community, for bridge measures.")
+    stability: Annotated[
+        bool | None, Option("--stability", help="For bootstrap: add each network's stability.")
     ] = None,
     correction: Annotated[
-        str,
+        str | None,
         Option(
             metavar="NAME",
-            help="max, holm, bonferroni, hochberg, hommel, bh, by, local_fdr or none.",
+            help="max, holm, bonferroni, hochberg, hommel, bh, by, local_fdr or none.  "
+            "[default: permutation max, else bh]",
         ),
-    ] = "max",
-    alpha: Annotated[float, Option(help="The level of the decisions.")] = 0.05,
-    missing: Annotated[
-        str, Option(metavar="RULE", help="listwise, pairwise or impute.")
-    ] = "listwise",
-    missing_codes: Annotated[list[str] | None, _list("X,Y", "Values that mean no answer.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or cp1252.")
     ] = None,
-    resamples: Annotated[int, Option(metavar="N", help="How many relabellings.")] = 4999,
+    alpha: p.Alpha = None,
+    missing: p.Missing = None,
+    missing_codes: p.MissingCodes = None,
+    encoding: p.Encoding = None,
+    resamples: p.Resamples = None,
     subsamples: Annotated[
-        int, Option(metavar="N", help="Repeat N times with groups of equal size.")
-    ] = 0,
-    seed: Annotated[int | None, Option(metavar="N", help="Repeats a run exactly.")] = None,
-    jobs: Annotated[int | None, Option(metavar="N", help="Threads.  [default: all cores]")] = None,
-    progress: Shown = None,
-    as_json: AsJson = False,
-    out: Out = None,
+        int | None, Option(metavar="N", help="Repeat N times with groups of equal size.")
+    ] = None,
+    seed: p.Seed = None,
+    jobs: p.Jobs = None,
+    progress: p.Shown = None,
+    as_json: p.AsJson = False,
+    out: p.Out = None,
 ) -> None:
     """Compare groups' networks."""
     with _as_command():
-        require_choice("method", method, ["permutation"])
-        _run(
-            flags.data_from(files),
-            inputs=files,
-            as_json=as_json,
-            out=out,
-            group=group,
-            groups=flags.items(groups),
-            variables=flags.items(variables),
-            exclude=flags.items(exclude),
-            types=dict(flags.pairs(types, "types", "=", "age=continuous")),
-            cutoff=flags.cutoff_from(cutoff),
-            pair=pair,
-            wave=wave,
-            waves=flags.items(waves),
-            cluster=cluster,
-            strata=flags.items(strata),
-            covariates=flags.items(covariates),
-            estimator=flags.estimator_from(
-                estimator, gamma=gamma, rule=rule, correlation=correlation
-            ),
-            weighted=weighted,
-            classic=classic,
-            edges="all"
-            if edges in (None, ["all"])
-            else flags.pairs(edges, "edges", ":", "sleep:worry"),
-            measures=flags.items(measures),
-            nodes=flags.items(nodes),
-            communities=flags.communities_from(communities),
-            correction=correction,
-            alpha=alpha,
-            missing=missing,
-            missing_codes=flags.items(missing_codes),
-            encoding=encoding,
-            n_resamples=resamples,
-            subsamples=subsamples,
-            rng=seed,
-            n_jobs=jobs,
-            progress=progress,
-        )
+        require_choice("method", method, list(flags.METHODS))
+        _run_with_flags(flags.METHODS[method], locals())
 
 
 @app.command()
-def demo(progress: Shown = None, as_json: AsJson = False, out: Out = None) -> None:
+def stability(
+    files: Annotated[list[Path] | None, Argument(help="A CSV, h5ad or h5mu file.")] = None,
+    layer: p.Layer = None,
+    samples: p.Samples = None,
+    variables: p.Variables = None,
+    exclude: p.Exclude = None,
+    types: p.Types = None,
+    cutoff: p.Cutoff = None,
+    cluster: p.Cluster = None,
+    covariates: p.Covariates = None,
+    estimator: p.Estimator = None,
+    gamma: p.Gamma = None,
+    rule: p.Rule = None,
+    correlation: p.Correlation = None,
+    classic: p.Classic = None,
+    edges: p.Edges = None,
+    between: p.Between = None,
+    measures: p.Measures = None,
+    nodes: p.Nodes = None,
+    communities: p.Communities = None,
+    interval: p.Interval = None,
+    scale: p.Scale = None,
+    alpha: p.Alpha = None,
+    missing: p.Missing = None,
+    missing_codes: p.MissingCodes = None,
+    encoding: p.Encoding = None,
+    resamples: p.Resamples = None,
+    seed: p.Seed = None,
+    jobs: p.Jobs = None,
+    progress: p.Shown = None,
+    as_json: p.AsJson = False,
+    out: p.Out = None,
+) -> None:
+    """Bootstrap one network: intervals for its edges and nodes, and case-dropping stability."""
+    with _as_command():
+        _run_with_flags("stability", locals())
+
+
+@app.command()
+def demo(progress: p.Shown = None, as_json: p.AsJson = False, out: p.Out = None) -> None:
     """Compare two simulated groups, to see what a result looks like."""
     from edgewise.cli.demo import INTRODUCTION, simulated_survey
     from edgewise.results.text import paragraph
@@ -192,24 +174,41 @@ def demo(progress: Shown = None, as_json: AsJson = False, out: Out = None) -> No
     with _as_command():
         print(paragraph(INTRODUCTION), end="\n\n", file=sys.stderr if as_json else None, flush=True)
         survey = simulated_survey()
-        _run(survey, inputs=[], as_json=as_json, out=out, group="group", rng=1, progress=progress)
+        options = {"group": "group", "rng": 1, "progress": progress}
+        _run("permutation_test", survey, options, inputs=[], as_json=as_json, out=out)
 
 
-def _run(data: Any, *, inputs: list[Path], as_json: bool, out: Path | None, **options: Any) -> None:
+def _run_with_flags(function: str, given: dict[str, Any]) -> None:
+    data, inputs = flags.data_from(
+        given["files"], given["layer"], given["samples"], given.get("sizes")
+    )
+    _run(function, data, flags.options_for(function, given), inputs, given["as_json"], given["out"])
+
+
+def _run(
+    function: str,
+    data: Any,
+    options: dict[str, Any],
+    inputs: list[Path],
+    as_json: bool,
+    out: Path | None,
+) -> None:
     from edgewise.kernels.compiling import announcing_compiles
     from edgewise.results.folder import prepare_folder, write_folder
 
     if out is not None:
         prepare_folder(out, inputs)
     with announcing_compiles():
-        result = ew.permutation_test(data, **options)
-    result = replace(result, notes=tuple(map(flags.in_flags, result.notes)))
+        result = getattr(ew, function)(data, **options)
+    summary, notes = (tuple(map(flags.in_flags, part)) for part in (result.summary, result.notes))
+    result = replace(result, summary=summary, notes=notes)
     # Neither a closed pipe nor a full disk may lose the other copy of the result.
     try:
         if out is not None:
             write_folder(result, out)
     finally:
-        print(result.to_json() if as_json else result)
+        sys.stdout.writelines(result.json_pieces() if as_json else [str(result)])
+        print()
 
 
 @contextmanager

@@ -5,13 +5,44 @@ import csv
 import inspect
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import edgewise as ew
 from edgewise.errors import InputError, require_choice
 
+METHODS = {
+    "permutation": "permutation_test",
+    "lrt": "likelihood_ratio_test",
+    "bootstrap": "bootstrap_test",
+    "debiased": "debiased_test",
+}
 _RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs"}
+_KEYWORDS = {flag: keyword for keyword, flag in _RENAMED.items()}
+_TUNING = ("gamma", "rule", "correlation")
+_NO_OPTIONS = {
+    "files",
+    "layer",
+    "samples",
+    "sizes",
+    "method",
+    "between",
+    "as_json",
+    "out",
+    *_TUNING,
+}
+_LISTS = (
+    "groups",
+    "variables",
+    "exclude",
+    "waves",
+    "strata",
+    "covariates",
+    "measures",
+    "nodes",
+    "missing_codes",
+)
 
 
 def items(flag: Sequence[str] | None) -> list[str] | None:
@@ -36,9 +67,7 @@ def pairs(flag: Sequence[str] | None, name: str, mark: str, example: str) -> lis
     return found
 
 
-def cutoff_from(flag: Sequence[str] | None) -> float | dict[str, float] | None:
-    if flag is None:
-        return None
+def cutoff_from(flag: Sequence[str]) -> float | dict[str, float]:
     try:
         if len(flag) == 1 and "=" not in flag[0]:
             return float(flag[0])
@@ -57,22 +86,84 @@ def communities_from(flag: Sequence[str] | None) -> dict[str, list[str]] | None:
     return dict(members) or None
 
 
-def data_from(files: Sequence[Path]) -> Path | dict[str, Path]:
-    """One file, or one for each group, named after it."""
-    if len(files) == 1:
-        return files[0]
-    if len({file.resolve() for file in files}) < len(files):
+def edges_from(flag: Sequence[str] | None, between: Sequence[str] | None) -> Any:
+    if between is not None:
+        if flag is not None or len(names := items(between) or []) != 2:
+            raise InputError("--between takes two layers or communities, in place of --edges.")
+        return ew.Between(*names)
+    if flag is not None and (word := ",".join(flag).replace("-", "_")) in ("all", "cross_layer"):
+        return word
+    return flag and pairs(flag, "edges", ":", "sleep:worry, or cross_layer")
+
+
+def data_from(
+    files: Sequence[Path] | None,
+    layers: Sequence[str] | None,
+    samples: Path | None,
+    sizes: Sequence[str] | None,
+) -> tuple[Any, list[Path]]:
+    """The library's `data`, and every file that it reads."""
+    if bool(files) == bool(layers) or (samples and not layers) or (sizes and layers):
+        raise InputError("Give either data files, or --layer NAME=FILE with --samples FILE.")
+    named = [_layer(layer) for layer in layers or []]
+    paths = [*(files or []), *(path for _, path in named)]
+    if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("The same file is given twice.")
-    stems_differ = len({file.stem.casefold() for file in files}) == len(files)
-    return {file.stem if stems_differ else str(file): file for file in files}
+    if named:
+        if len(dict(named)) < len(named):
+            raise InputError("Two layers have the same name.")
+        return ew.Layers(dict(named), samples), [*paths, *filter(None, [samples])]
+    stems_differ = len({path.stem.casefold() for path in paths}) == len(paths)
+    groups = {path.stem if stems_differ else str(path): path for path in paths}
+    if counts := items(sizes):
+        if len(counts) != len(paths) or not all(count.isdecimal() for count in counts):
+            raise InputError("--sizes takes one whole number for each file, in their order.")
+        by_group = zip(groups.items(), counts, strict=True)
+        return {name: ew.Correlations(path, n=int(n)) for (name, path), n in by_group}, paths
+    return groups if len(paths) > 1 else paths[0], paths
 
 
-def estimator_from(name: str, **options: Any) -> Any:
+def _layer(flag: str) -> tuple[str, Path]:
+    name, _, file = flag.partition("=")
+    if not name.strip() or not file:
+        raise InputError(f"--layer takes NAME=FILE, such as mrna=mrna.csv; got {flag!r}.")
+    return name.strip(), Path(file)
+
+
+def options_for(function: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords for the flags that were given, so that defaults are the library's alone."""
+    accepted = _keywords(function)
+    flags = {flag: value for flag, value in given.items() if value is not None}
+    options = {_KEYWORDS.get(flag, flag): v for flag, v in flags.items() if flag not in _NO_OPTIONS}
+    options |= {name: items(flags[name]) for name in _LISTS if name in flags}
+    for name, parse in [("cutoff", cutoff_from), ("communities", communities_from)]:
+        options |= {name: parse(flags[name])} if name in flags else {}
+    if "types" in flags:
+        options["types"] = dict(pairs(flags["types"], "types", "=", "age=continuous"))
+    if chosen := edges_from(flags.get("edges"), flags.get("between")):
+        options["edges"] = chosen
+    tuning = {name: flags[name] for name in _TUNING if name in flags}
+    for name in [*options, *tuning]:
+        keyword = "estimator" if name in tuning else name
+        if keyword not in accepted:
+            methods = [method for method, other in METHODS.items() if keyword in _keywords(other)]
+            flag = "--unweighted" if name == "weighted" else _flag(name)
+            raise InputError(f"{flag} is for --method {' or '.join(methods)}.")
+    if tuning or "estimator" in flags:
+        name = flags.get("estimator", accepted["estimator"].default)
+        options["estimator"] = estimator_from(name, tuning)
+    return options
+
+
+def _keywords(function: str) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(getattr(ew, function)).parameters
+
+
+def estimator_from(name: str, given: Mapping[str, Any]) -> Any:
     from edgewise.estimators.choose import BY_NAME
 
     name = name.replace("-", "_")
     require_choice("estimator", name, ["auto", *BY_NAME])
-    given = {option: value for option, value in options.items() if value is not None}
     if name == "auto" and "correlation" in given:
         name = "glasso"  # the only one of its choices that starts from correlations
     for option in given:
@@ -80,6 +171,10 @@ def estimator_from(name: str, **options: Any) -> Any:
         if name not in takers:
             raise InputError(f"--{option} needs --estimator {' or '.join(takers)}.")
     return BY_NAME[name](**given) if given else name
+
+
+def _flag(keyword: str) -> str:
+    return "--" + _RENAMED.get(keyword, keyword).replace("_", "-")
 
 
 def _as_flag_value(value: Any) -> str:
@@ -96,7 +191,11 @@ def in_flags(message: str) -> str:
             value = _as_flag_value(ast.literal_eval(match[2] or "''"))
         except (SyntaxError, ValueError):  # the backticks are part of a user's own text
             return match[0]
-        flag = "--" + _RENAMED.get(match[1], match[1]).replace("_", "-")
+        flag = _flag(match[1])
         return f'{flag} "{value}"' if re.search(r"[ ']", value) else f"{flag} {value}".strip()
 
+    for method, function in METHODS.items():
+        message = message.replace(f"`{function}`", f"--method {method}")
+    message = message.replace("`Correlations(matrix, n=200)`", "--sizes 200,150")
+    message = message.replace("`Layers`", "--layer").replace("`Between`", "--between")
     return re.sub(r"`(\w+)=([^`]*)`", reword, message)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edgewise.data.features import Feature
 from edgewise.data.roles import (
     MOST_ANSWERS,
     is_named_as_id,
@@ -42,7 +43,7 @@ def read_column(
     if is_temporal(column):
         return Reading(None, "a date")
     if column.dtype.kind in "biuf":
-        values = column.to_numpy(np.float64, copy=True, na_value=np.nan)
+        values = np.ascontiguousarray(column.array, np.float64)
         return _from_numbers(column, values, groups, missing_codes)
 
     levels = levels_of(column, missing_codes)
@@ -70,13 +71,17 @@ def _from_numbers(
     groups: NDArray[np.intp],
     missing_codes: Sequence[object],
 ) -> Reading:
-    values[np.isin(values, [number(fold(code)) for code in missing_codes])] = np.nan
-    if np.isnan(values).all():
-        return Reading(None, "empty")
-    if np.isinf(values).any():
-        row = column.index[np.isinf(values)][0]
-        fault = f"Column {str(column.name)!r} is infinite in row {row}. Correct or empty that cell."
-        return Reading(None, fault=fault)
+    if missing_codes:
+        values = np.where(np.isin(values, [number(fold(c)) for c in missing_codes]), np.nan, values)
+    if not np.isfinite(values).all():
+        if np.isnan(values).all():
+            return Reading(None, "empty")
+        if np.isinf(values).any():
+            name, row = str(column.name), column.index[np.isinf(values)][0]
+            fault = f"Column {name!r} is infinite in row {row}. Correct or empty that cell."
+            return Reading(None, fault=fault)
+    if isinstance(column.name, Feature):
+        return Reading(values)
     return Reading(values, role_of_numbers(column.name, values, groups))
 
 
@@ -130,13 +135,22 @@ def _ambiguous_marks(column: Column, levels: Levels) -> str | None:
     return None
 
 
+def has_more_values_than(values: NDArray[np.float64], count: int) -> bool:
+    """Whether the first rows already show that, which spares wide tables a sort of each column."""
+    return len({value for value in values[: 2 * count + 2].tolist() if value == value}) > count
+
+
 def fixed_in_groups(values: NDArray[np.float64], labels: NDArray[np.intp]) -> bool:
     """Whether a column has one value in each group."""
+    if has_more_values_than(values, labels.max() + 1):
+        return False
     parts = [values[~np.isnan(values) & (labels == group)] for group in range(labels.max() + 1)]
     return all(len(part) and (part == part[0]).all() for part in parts)
 
 
 def infer_type(values: NDArray[np.float64], ordered: bool, nominal: bool) -> VariableType:
+    if not (ordered or nominal) and has_more_values_than(values, 7):
+        return "continuous"
     distinct = np.unique(values[~np.isnan(values)])
     if len(distinct) <= 2:
         return "binary"

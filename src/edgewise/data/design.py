@@ -1,6 +1,5 @@
 """The columns that say how the rows were collected: people, waves, clusters and strata."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from edgewise.data.selection import as_list
 from edgewise.data.tables import find_columns
-from edgewise.data.text import Column, fold, levels_of, number
+from edgewise.data.text import Column, fold, id_key, levels_of, number
 from edgewise.errors import InputError, counted, joined, listed
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.strata import Codes
@@ -85,9 +84,7 @@ class Keys(NamedTuple):
     @classmethod
     def of(cls, column: Column, missing_codes: Sequence[object] = ()) -> "Keys":
         levels = levels_of(column, missing_codes)
-        # One file may have 007 or 7.0 where another has 7.
-        wholes = [re.fullmatch(r"0*(\d+)(\.0)?", key) for key in levels.keys]
-        keys = [w[1].zfill(20) if w else key for w, key in zip(wholes, levels.keys, strict=True)]
+        keys = [id_key(key) for key in levels.keys]
         _, firsts, ranks = np.unique(np.array(keys, object), return_index=True, return_inverse=True)
         return cls(np.append(ranks, -1)[levels.codes], [levels.spellings[k][0] for k in firsts])
 

@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data.columns import Reading, fixed_in_groups, read_column
+from edgewise.data.features import Feature
 from edgewise.data.roles import is_named_as_id, is_named_as_occasion, require_independent_rows
-from edgewise.data.selection import Selection, as_list
+from edgewise.data.selection import MOST_FEATURES, Selection, as_list
 from edgewise.data.tables import find_columns
 from edgewise.errors import InputError, joined, listed, require_choice
 from edgewise.estimators.base import VariableType
 
-MOST_NODES = 1000
 MOST_CATEGORIES = 20
 
 
@@ -29,6 +29,7 @@ def declared_types(types: Mapping[Any, Any], table: pd.DataFrame) -> dict[Hashab
 
 def choose_nodes(
     table: pd.DataFrame,
+    others: Collection[Hashable],
     labels: NDArray[np.intp],
     selection: Selection,
     declared: Mapping[Hashable, VariableType],
@@ -36,19 +37,23 @@ def choose_nodes(
 ) -> tuple[dict[Hashable, Reading], list[str]]:
     """The nodes, in the data's column order, and notes on how columns were read.
 
-    Rows that share a value in one of the `design_ids` are known not to be independent.
+    The columns in `others` have roles of their own. Rows that share a value in one of the
+    `design_ids` are known not to be independent.
     """
     named = None
     if (wanted := selection.named()) is not None:
         named = set(find_columns(wanted, table.columns, "variables"))
     # Refuse a huge table before reading it, with room for columns that will be left out.
-    _require_few_nodes(table.shape[1] - 100 if named is None else len(named), "columns")
+    _require_few_nodes(table.shape[1] - 100 if named is None else len(named), "columns", selection)
     for level, name in enumerate(table.index.names):
         if name is not None and is_named_as_id(name, len(table)):
             ids = table.index.get_level_values(level).to_series()
             require_independent_rows(ids, labels, design_ids, "drop that index")
     nodes, left_out, codings = {}, [], defaultdict(list)
+    layered = any(isinstance(name, Feature) for name in table.columns)
     for name, column in table.items():
+        if name in others:
+            continue
         nominal = declared.get(name) == "nominal"
         reading = read_column(column, labels, as_list(selection.missing_codes), nominal)
         insisted = name in declared or name in (named or ())
@@ -57,6 +62,8 @@ def choose_nodes(
             require_independent_rows(column, labels, design_ids, remedy)
         if named is not None and name not in named:
             continue
+        if layered and not isinstance(name, Feature) and named is None:
+            continue  # the sample sheet describes the samples
         role = reading.role or _repeats_group(reading, labels)
         if design_ids and is_named_as_occasion(name):
             role = role or "an occasion"
@@ -76,16 +83,17 @@ def choose_nodes(
         raise InputError(
             " ".join([f"A network needs at least two nodes; got {len(nodes)}.", *notes])
         )
-    _require_few_nodes(len(nodes), "nodes")
+    _require_few_nodes(len(nodes), "nodes", selection)
     notes += [f"Read {listed(names)} as binary: {how}." for how, names in codings.items() if how]
     return nodes, notes + (_on_categories(nodes, declared) if selection.categories else [])
 
 
-def _require_few_nodes(count: int, what: str) -> None:
-    if count > MOST_NODES:
+def _require_few_nodes(count: int, what: str, selection: Selection) -> None:
+    if count > (most := selection.most_nodes):
+        other = f", or use `debiased_test`, which takes {MOST_FEATURES:,}" * (most < MOST_FEATURES)
         raise InputError(
-            f"There are more {what} than the limit of {MOST_NODES:,} nodes. Choose some with "
-            "`variables=`. If the features are in the rows, transpose the table."
+            f"There are more {what} than the limit of {most:,} nodes. Choose some with "
+            f"`variables=`{other}. If the features are in the rows, transpose the table."
         )
 
 

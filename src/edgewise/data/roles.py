@@ -49,12 +49,13 @@ def role_of_numbers(
     name: Hashable, values: NDArray[np.float64], groups: NDArray[np.intp]
 ) -> str | None:
     """What a numeric column is, if it is not a measurement."""
-    present = ~np.isnan(values)
-    values, groups, words = values[present], groups[present], _words(name)
-    if re.search(r"date\b|datetime|timestamp", words) and values.min() > 10_000:
+    words = _words(name)
+    if re.search(r"date\b|datetime|timestamp", words) and np.nanmin(values) > 10_000:
         return "a date"
-    if (values != np.round(values)).any():
+    if values[0] % 1 > 0 or (values % 1 > 0).any():
         return None
+    present = ~np.isnan(values)
+    values, groups = values[present], groups[present]
     distinct = len(np.unique(values))
     if is_named_as_id(name, distinct):
         return "an id"

@@ -27,8 +27,8 @@ def usable_rows(
 ) -> tuple[Flags, list[str]]:
     """The rows that the rule for gaps keeps, and notes. No rule keeps a gap in a `needed` one."""
     gaps, notes = np.isnan(values), []
-    in_nodes = dict(zip(nodes, gaps.T, strict=True))
-    fatal = needed | (in_nodes if missing == "listwise" else {})
+    holed = {nodes[j]: gaps[:, j] for j in np.flatnonzero(gaps.any(axis=0))}
+    fatal = needed | (holed if missing == "listwise" else {})
     blank = np.asarray(gaps.all(axis=1))
     usable = ~np.any([blank, *fatal.values()], axis=0)
     if not usable.all():
@@ -48,11 +48,11 @@ def usable_rows(
             f"{' (listwise deletion)' * (missing == 'listwise')}. Rows used: {joined(used)}. "
             f"{where}"
         )
-    if gaps[usable].any():
+    if holed and gaps[usable].any():
         shares = [f"{gaps[usable & (cells == c)].mean():.1%} in {p}" for c, p in enumerate(phrases)]
         notes.append(
             f"Kept {counted(gaps[usable].any(axis=1).sum(), 'row')} with gaps: {_RULES[missing]}. "
-            f"Answers missing: {joined(shares)}. {_most_gaps(in_nodes)}"
+            f"Answers missing: {joined(shares)}. {_most_gaps(holed)}"
         )
     return usable, notes
 

@@ -1,10 +1,14 @@
 """The options that say which columns and cells count."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from edgewise.data.features import spelled
 from edgewise.errors import require_choice
+
+MOST_NODES = 1000
+MOST_FEATURES = 10_000  # for the tests that fit each network in closed form or node by node
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Selection:
     cutoff: float | Mapping[Any, float] | None = None
     #: Whether unordered text becomes a node without being named, as the estimator can use it.
     categories: bool = False
+    most_nodes: int = MOST_NODES
 
     def __post_init__(self) -> None:
         require_choice("missing", self.missing, ["listwise", "pairwise", "impute"])
@@ -30,8 +35,13 @@ class Selection:
         """The columns asked for by name and not excluded; None if the choice is left to us."""
         if self.variables is None:
             return None
-        excluded = set(map(str, as_list(self.exclude)))
-        return [name for name in as_list(self.variables) if str(name) not in excluded]
+        excluded = set(map(spelled, as_list(self.exclude)))
+        return [name for name in as_list(self.variables) if spelled(name) not in excluded]
+
+    def adding(self, names: list[Hashable]) -> "Selection":
+        return (
+            self if self.variables is None else replace(self, variables=[*self.variables, *names])
+        )
 
     def settings(self) -> dict[str, Any]:
         return {

@@ -5,6 +5,8 @@ from collections.abc import Collection, Hashable
 import numpy as np
 from numpy.typing import NDArray
 
+from edgewise.data.columns import has_more_values_than
+from edgewise.data.features import Feature
 from edgewise.data.roles import MOST_ANSWERS
 from edgewise.errors import InputError, joined, listed
 
@@ -18,12 +20,18 @@ def require_no_stray_codes(
     nodes: list[Hashable], values: Values, vouched: Collection[Hashable]
 ) -> None:
     """Stop at a usual code for "no answer" that stands apart from a column's real values."""
+    ends = [np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)]
+    suspects = np.flatnonzero(np.isin(ends, _LOW_CODES + _HIGH_CODES).any(axis=0))
+    if not suspects.size:
+        return
     ordinary = np.setdiff1d(values, _LOW_CODES + _HIGH_CODES)
     # A skewed count can hit 99 by chance, but then other cells come near it too.
     lonely = [c for c in _HIGH_CODES if not ((ordinary > 0.75 * c) & (ordinary < 1.25 * c)).any()]
-    for node, column in zip(nodes, values.T, strict=True):
+    for node, column in ((nodes[j], values[:, j]) for j in suspects):
         distinct = np.unique(column[~np.isnan(column)])
         codes = [] if node in vouched else _stray_codes(distinct, lonely)
+        if isinstance(node, Feature):  # among thousands of counts, some will peak at 99
+            codes = [code for code in codes if code < -9]
         if codes:
             rest, shown = distinct[~np.isin(distinct, codes)], ", ".join(map(str, codes))
             raise InputError(
@@ -54,8 +62,11 @@ def _stray_codes(distinct: Values, lonely: list[int]) -> list[int]:
 def require_one_coding(nodes: list[Hashable], values: Values, labels: NDArray[np.intp]) -> None:
     """Stop if most nodes have two answers in each group, but not the same two."""
     unlike = {}
+    groups = range(labels.max() + 1)
     for node, column in zip(nodes, values.T, strict=True):
-        parts = [column[(labels == group) & ~np.isnan(column)] for group in range(labels.max() + 1)]
+        if has_more_values_than(column, 2 * len(groups)):
+            continue
+        parts = [column[(labels == group) & ~np.isnan(column)] for group in groups]
         codings = {tuple(np.unique(part)) for part in parts}
         if len(codings) > 1 and all(len(coding) == 2 for coding in codings):
             unlike[node] = joined([f"{low:g}/{high:g}" for low, high in sorted(codings)])
@@ -71,7 +82,8 @@ def unlike_scales(nodes: list[Hashable], values: Values) -> list[str]:
     if not nodes:
         return []
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    items = ~(np.abs(values - np.round(values)) > 0).any(axis=0) & (high - low < MOST_ANSWERS)
+    items = (high - low < MOST_ANSWERS) & (low % 1 == 0)
+    items[items] = ~(values[:, items] % 1 > 0).any(axis=0)
     has_items = items.sum() >= max(2, len(nodes) / 4)
     usual_low, usual_high = (np.median(end[items] if has_items else end) for end in (low, high))
     span = usual_high - usual_low

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from edgewise.data.features import Feature, spelled
 from edgewise.data.read import read
 from edgewise.data.text import fold
 from edgewise.errors import InputError, listed, suggestion
@@ -18,9 +20,17 @@ MOST_ROWS = 1_000_000
 class Stacked(NamedTuple):
     table: pd.DataFrame  # its index names each row for messages, and may repeat
     sources: "pd.Series[Any] | None"  # for a mapping, the key that each row came from
+    absent: Mapping[str, NDArray[np.bool_]] = {}  # for each layer, the rows that it lacks
+    notes: Sequence[str] = ()
 
 
 def as_table(data: Any, encoding: str | None = None) -> pd.DataFrame:
+    table = as_frame(data, encoding)
+    require_not_a_network(table)
+    return table
+
+
+def as_frame(data: Any, encoding: str | None) -> pd.DataFrame:
     if isinstance(data, str | os.PathLike):
         table = read(data, encoding=encoding)
     elif isinstance(data, pd.DataFrame):
@@ -29,14 +39,13 @@ def as_table(data: Any, encoding: str | None = None) -> pd.DataFrame:
         table = pd.DataFrame({column.name: _from_polars(column) for column in data.get_columns()})
     elif isinstance(data, np.ndarray) and data.ndim == 2:
         table = pd.DataFrame(data)
-    elif hasattr(data, "weights"):
+    elif hasattr(data, "weights") or hasattr(data, "matrix"):
         raise _matrix_refusal()
     else:
         raise InputError(
-            "`data` must be a pandas or polars DataFrame, the path of a CSV file, or a mapping "
-            f"from each group's name to one of those; got {type(data).__name__}."
+            "`data` must be a pandas or polars DataFrame, the path of a CSV file, a mapping "
+            f"from each group's name to one of those, or `Layers`; got {type(data).__name__}."
         )
-    require_not_a_network(table)
     if table.empty:
         raise InputError("The table has no rows or no columns.")
     if len(table) > MOST_ROWS:
@@ -44,7 +53,11 @@ def as_table(data: Any, encoding: str | None = None) -> pd.DataFrame:
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].unique()
         raise InputError(f"More than one column is named {listed(repeated)}. Rename them.")
-    return table.set_axis(table.columns.to_flat_index(), axis=1)
+    return (
+        table.set_axis(table.columns.to_flat_index(), axis=1)
+        if table.columns.nlevels > 1
+        else table
+    )
 
 
 def _from_polars(column: Any) -> Any:
@@ -67,9 +80,9 @@ def require_not_a_network(table: pd.DataFrame) -> None:
 
 def _matrix_refusal() -> InputError:
     return InputError(
-        "This is a matrix of weights or correlations, not data with a row for each person. A "
-        "permutation test relabels people, so it needs their rows. Correlation matrices with "
-        "their sample sizes (n) are input for `likelihood_ratio_test`, which is planned."
+        "This is a matrix of weights or correlations, not data with a row for each person, which "
+        "resampling needs. `likelihood_ratio_test` compares correlation matrices, given each "
+        "group's with its sample size: `Correlations(matrix, n=200)`."
     )
 
 
@@ -77,24 +90,47 @@ def find_columns(
     names: Iterable[Hashable], columns: Iterable[Hashable], option: str
 ) -> list[Hashable]:
     """The columns that `names` mean: as text, and ignoring case where that leaves no doubt."""
+    if not (wanted := list(names)):
+        return []
     by_text = {str(column): column for column in columns}
-    by_folded = defaultdict(list)
-    for column in by_text.values():
-        by_folded[fold(column)].append(column)
-    found = []
-    for name in map(str, names):
-        matches = [by_text[name]] if name in by_text else by_folded[fold(name)]
-        if len(matches) != 1:
+    by_name, by_folded = defaultdict(list), defaultdict(list)
+    for text, column in by_text.items():
+        by_folded[fold(text)].append(column)
+        if isinstance(column, Feature):  # its layer may go unsaid
+            by_name[str(column.name)].append(column)
+            by_folded[fold(column.name)].append(column)
+    found: list[Hashable] = []
+    for given in wanted:
+        name = str(given) if str(given) in by_text else spelled(given)
+        matches = [by_text[name]] if name in by_text else by_name[name] or by_folded[fold(name)]
+        if len(matches) > 1 and isinstance(matches[-1], Feature):
             raise InputError(
-                f"There is no column {name!r} for `{option}=`. {suggestion(name, by_text)}"
+                f"In `{option}=`, {name!r} could be {listed(matches)}. Name its layer too."
             )
+        if len(matches) != 1:
+            offer = suggestion(name, [*by_text, *filter(by_name.get, by_name)])
+            raise InputError(f"There is no column {name!r} for `{option}=`. {offer}")
         found += matches
     return found
 
 
+def require_same_columns(tables: Mapping[Any, pd.DataFrame], required: Sequence[Hashable]) -> None:
+    gaps = [
+        f"{str(key)!r} lacks {listed(absent)}"
+        for key, table in tables.items()
+        if (absent := [name for name in required if name not in table.columns])
+    ]
+    if gaps:
+        raise InputError(
+            f"The tables' columns differ: {'; '.join(gaps)}. Make the headers match, or choose "
+            "columns with `variables=` or `exclude=`."
+        )
+
+
 def _with_roles(table: pd.DataFrame, roles: Sequence[Hashable]) -> pd.DataFrame:
     levels = [name for name in table.index.names if name in roles and name not in table.columns]
-    return table.assign(**{str(name): table.index.get_level_values(str(name)) for name in levels})
+    columns = {str(name): table.index.get_level_values(str(name)) for name in levels}
+    return table.assign(**columns) if columns else table
 
 
 def stack(
@@ -114,23 +150,15 @@ def stack(
         raise InputError("`data` is an empty mapping.")
     everywhere = dict.fromkeys(name for table in tables.values() for name in table.columns)
     dropped = find_columns(exclude, everywhere, "exclude")
-    tables = {key: table.drop(columns=dropped, errors="ignore") for key, table in tables.items()}
+    if dropped:
+        tables = {key: t.drop(columns=dropped, errors="ignore") for key, t in tables.items()}
     if not isinstance(data, Mapping):
         return Stacked(tables[None], None)
 
     kept = [name for name in everywhere if name not in dropped]
     required = kept if needed is None else find_columns(needed, kept, "variables")
     required = [*required, *(n for n in kept if fold(n) in map(fold, roles) and n not in required)]
-    gaps = [
-        f"{str(key)!r} lacks {listed(absent)}"
-        for key, table in tables.items()
-        if (absent := [name for name in required if name not in table.columns])
-    ]
-    if gaps:
-        raise InputError(
-            f"The tables' columns differ: {'; '.join(gaps)}. Make the headers match, or choose "
-            "columns with `variables=` or `exclude=`."
-        )
+    require_same_columns(tables, required)
     shared = [name for name in kept if all(name in table.columns for table in tables.values())]
     named = [
         table[shared].set_axis([f"{row} of {key}" for row in table.index])

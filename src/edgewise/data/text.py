@@ -33,6 +33,13 @@ def fold(value: object) -> str:
     return " ".join(text.casefold().split())
 
 
+def id_key(value: object) -> str:
+    """One file may have 007 or 7.0 where another has 7."""
+    key = fold(value)
+    whole = re.fullmatch(r"0*(\d+)(\.0)?", key)
+    return whole[1].zfill(20) if whole else key
+
+
 def levels_of(column: Column, gaps: Sequence[object] = (), keep: Sequence[object] = ()) -> Levels:
     """`gaps` are further marks of a missing value; those in `keep` are never taken as one."""
     try:

@@ -136,6 +136,13 @@ def commonest_first(column: Floats) -> Floats:
 
 def residuals(values: Floats, covariates: Floats) -> Floats:
     """What least squares on the covariates and an intercept leaves of each column."""
-    centred, predictors = values - values.mean(axis=0), covariates - covariates.mean(axis=0)
-    predictors /= np.maximum(np.abs(predictors).max(axis=0), np.finfo(float).tiny)
-    return np.asarray(centred - predictors @ np.linalg.lstsq(predictors, centred, rcond=1e-9)[0])
+    centred, basis = values - values.mean(axis=0), covariate_basis(covariates)
+    return np.asarray(centred - basis @ (basis.T @ centred))
+
+
+def covariate_basis(covariates: Floats) -> Floats:
+    """Orthonormal columns for the centred covariates, which may be constant or redundant."""
+    varied = covariates[:, varying(covariates)]
+    centred = varied - varied.mean(axis=0)
+    basis, sizes, _ = np.linalg.svd(centred / np.abs(centred).max(axis=0), full_matrices=False)
+    return np.asarray(basis[:, sizes > 1e-6 * sizes.max(initial=0)])

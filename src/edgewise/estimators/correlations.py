@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.estimators.base import Cancel, Floats, Observations
+from edgewise.estimators.scoring import SCORINGS
 from edgewise.kernels import scores
 from edgewise.kernels.correlation import (
     moment_space,
@@ -23,7 +24,6 @@ KINDS = {
     "normal_scores": "normal-score",
     "polychoric": "polychoric",
 }
-_SCORINGS = {"spearman": scores.RANKS, "normal_scores": scores.NORMAL_SCORES}
 _LEAST_EIGENVALUE = 1e-3
 
 
@@ -55,7 +55,7 @@ class Correlator:
             columns = np.pad(centred, ((0, 0), (0, ones)), constant_values=1)
             self.columns = {np.dtype(t): np.ascontiguousarray(columns, t) for t in ("f4", "f8")}
         else:
-            scorings = np.full(self.width, _SCORINGS.get(kind, scores.VALUES), np.intp)
+            scorings = np.full(self.width, SCORINGS.get(kind, scores.VALUES), np.intp)
             if self.latent:
                 scorings[: self.nodes][data.of_type("binary", "ordinal")] = scores.NORMAL_SCORES
             # Centring could merge values that are tiny beside the median, and change their ranks.
@@ -70,7 +70,7 @@ class Correlator:
             matrices, sizes, constant, failed = self._of_scores(self.coded, weights, cancel)
         repaired = np.zeros_like(failed)
         if self.needs_repair and not cancel[0]:
-            repaired = _repair(matrices)
+            repaired = repair(matrices)
         if self.width > self.nodes:
             sizes = sizes - _regress_out(matrices, constant, self.nodes)
         p, dtype = self.nodes, weights.values.dtype
@@ -101,7 +101,7 @@ class Correlator:
         return outcome
 
 
-def _repair(matrices: Floats) -> NDArray[np.bool_]:
+def repair(matrices: Floats) -> NDArray[np.bool_]:
     """Make matrices positive definite in place, and return which were not.
 
     The most negative eigenvalue shows how large the errors are, so none is left smaller than that.

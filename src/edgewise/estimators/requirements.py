@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from edgewise.errors import InputError, counted, listed
-from edgewise.estimators.base import Floats, Observations, varying
+from edgewise.estimators.base import Floats, Observations, covariate_basis, varying
 
 SINGULAR = 1e-10
 _FEWEST_SHARED_ROWS = 5
@@ -67,7 +67,7 @@ def require_spare_rows(data: Observations, what: str, where: str, remedy: str) -
 
 def require_independent(data: Observations, names: Sequence[str], where: str) -> None:
     """Refuse copies and totals among the nodes."""
-    if involved := _dependent(data.values, names):
+    if involved := dependent(data.values, names):
         raise InputError(
             f"One of {listed(involved)} follows from the others in {where}, as a copy or a "
             "total score does, so partial correlations have no meaning. Leave it out with "
@@ -77,12 +77,10 @@ def require_independent(data: Observations, names: Sequence[str], where: str) ->
 
 
 def require_no_total_covariate(data: Observations, names: Sequence[str]) -> None:
-    if not data.covariates.size or _dependent(data.values, names):
+    if not data.covariates.size or dependent(data.values, names):
         return
-    centred = data.covariates - data.covariates.mean(axis=0)
-    basis, sizes, _ = np.linalg.svd(centred / (np.abs(centred).max(axis=0) + 1e-300), False)
-    basis = basis[:, sizes > 1e-6 * sizes[0]]  # covariates may well repeat each other
-    involved = _dependent(np.hstack([data.values, basis]), [*names, *[""] * basis.shape[1]])
+    basis = covariate_basis(data.covariates)
+    involved = dependent(np.hstack([data.values, basis]), [*names, *[""] * basis.shape[1]])
     if nodes := list(filter(None, involved)):
         raise InputError(
             f"The covariates hold a copy, total or mean of {listed(nodes)}. Adjusting for that "
@@ -91,7 +89,7 @@ def require_no_total_covariate(data: Observations, names: Sequence[str]) -> None
         )
 
 
-def _dependent(values: Floats, names: Sequence[str]) -> list[str]:
+def dependent(values: Floats, names: Sequence[str]) -> list[str]:
     """Columns of which one follows from the others, where enough complete rows can show it."""
     rows = values[~np.isnan(values).any(axis=1)]
     varies = (rows != rows[:1]).any(axis=0)
@@ -99,10 +97,15 @@ def _dependent(values: Floats, names: Sequence[str]) -> list[str]:
     if len(names) < 2 or len(rows) <= len(names) * (1 if len(rows) == len(values) else 2):
         return []
     scaled = rows / np.abs(rows).max(axis=0)
-    eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(scaled, rowvar=False))
+    least, involved = weakest_direction(np.corrcoef(scaled, rowvar=False), names)
     # A total may be rounded. Chance alone shrinks the least eigenvalue as p nears n.
-    if eigenvalues[0] >= max(SINGULAR, 5e-4 * (1 - np.sqrt(len(names) / len(rows))) ** 2):
-        return []
+    chance = (1 - np.sqrt(len(names) / len(rows))) ** 2
+    return involved if least < max(SINGULAR, 5e-4 * chance) else []
+
+
+def weakest_direction(correlations: Floats, names: Sequence[str]) -> tuple[float, list[str]]:
+    """The least eigenvalue, and the columns that make up its direction."""
+    eigenvalues, eigenvectors = np.linalg.eigh(correlations)
     loadings = np.abs(eigenvectors[:, 0])
     order = np.argsort(-loadings, kind="stable")
-    return [names[j] for j in order if loadings[j] > 0.02 * loadings.max()]
+    return eigenvalues[0], [names[j] for j in order if loadings[j] > 0.02 * loadings.max()]

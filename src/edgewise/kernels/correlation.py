@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import DTypeLike, NDArray
 
 from edgewise.kernels.compiling import kernel, step
-from edgewise.kernels.lanes import LaneArray, epsilon, filled, where
+from edgewise.kernels.lanes import LaneArray, any_lane, epsilon, filled, where
 from edgewise.kernels.linear import factorise, fill, subtract_scaled
 
 # Rows are summed in chunks, which stay in cache and keep single precision accurate.
@@ -54,7 +54,11 @@ def _cross_products(
     for first in range(0, len(columns), _CHUNK):
         if cancel[0]:
             return
-        chunk = columns[first : first + _CHUNK]
+        chunk, heaviest = columns[first : first + _CHUNK], filled(weights, 0.0)
+        for i in range(len(chunk)):
+            heaviest = max(weights[first + i], heaviest)
+        if not any_lane(heaviest > 0):  # the rows of another group, in a bootstrap
+            continue
         for j in range(0, len(space.scales) + 1, 2):
             for i in range(len(chunk)):
                 space.weighted[i, 0] = weights[first + i] * chunk[i, j]

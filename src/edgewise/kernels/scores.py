@@ -144,3 +144,9 @@ def scored_correlations(
     """Fill `out` from `weights` (sample, row)."""
     for s in range(len(weights)):
         correlate_pairs(sample, take_sample(coded, weights[s], sample), s, out, cancel)
+
+
+@kernel
+def score_rows(coded: Coded, weights: Array, sample: Sample) -> None:
+    """Fill `sample.scores`."""
+    take_sample(coded, weights, sample)

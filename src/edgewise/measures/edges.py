@@ -18,12 +18,21 @@ class EdgeIndex(NamedTuple):
     @classmethod
     def undirected(cls, chosen: NDArray[np.bool_]) -> "EdgeIndex":
         """The pairs marked in either triangle of `chosen`: upper triangle, row by row."""
-        a, b = np.nonzero(np.triu(chosen | chosen.T, 1))
-        return cls(np.zeros_like(a), a, b)
+        a, b = np.divmod(np.flatnonzero(np.triu(chosen | chosen.T, 1)), len(chosen))
+        return cls(np.zeros(len(a), np.intp), a, b)
 
     def read(self, networks: Floats) -> Floats:
         """From (..., network, node, node) to (..., edge), in double precision."""
-        return networks[..., self.network, self.a, self.b].astype(np.float64)
+        p, flat = networks.shape[-1], networks.reshape(*networks.shape[:-3], -1)
+        places = self.a * p
+        places += self.b if networks.shape[-3] == 1 else self.b + self.network * p * p
+        return np.asarray(flat.take(places, axis=-1), float)
+
+    def matrix(self, weights: Floats, nodes: int) -> Floats:
+        """The symmetric network with these `weights` (edge,), and no others."""
+        network = np.zeros((nodes, nodes))
+        network[self.a, self.b] = network[self.b, self.a] = weights
+        return network
 
     def between(self, column_nodes: NDArray[np.intp]) -> "EdgeIndex":
         """The pairs of columns whose nodes these undirected edges join."""

@@ -107,14 +107,14 @@ def as_networks(
     shared_notes: Iterable[str] = (),
 ) -> dict[Hashable, Network]:
     """`values` are those of the `measures`."""
-    networks, nodes = {}, pd.Index(dataset.nodes, tupleize_cols=False)
+    networks, nodes = {}, dataset.index
     cause = "fewer than two rows give the rarer answer"
     if dataset.observations.covariates.size:
         cause += ", or the covariates explain all of it"
     for c, (cell, phrase) in enumerate(zip(dataset.cells, dataset.phrases, strict=True)):
         notes = list(shared_notes)
         if fits.isolated[0, c].any():
-            alone = listed(nodes[fits.isolated[0, c]])
+            alone = listed(compress(dataset.nodes, fits.isolated[0, c]))
             notes.append(f"In {phrase}, no edges were estimated for {alone}: {cause}.")
         if fits.repaired[0, c]:
             notes.append(

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from edgewise.data.features import Feature, spelled
 from edgewise.data.selection import as_list
 from edgewise.data.tables import find_columns
 from edgewise.data.text import fold
@@ -61,7 +62,7 @@ class Wanted:
     def settings(self) -> dict[str, Any]:
         return {
             "measures": [m if isinstance(m, str) else m.name for m in self.measures],
-            "nodes": self.nodes,
+            "nodes": self.nodes and [str(n) if isinstance(n, Feature) else n for n in self.nodes],
             "communities": self.communities and {str(n): c for n, c in self.communities.items()},
             "statistic": [function.name for function in self.statistics],
         }
@@ -74,7 +75,7 @@ def wanted_measures(
     statistic: StatisticOption,
     all_nodes: list[Hashable],
 ) -> Wanted:
-    by_node = None if communities is None else _communities(communities, all_nodes)
+    by_node = communities_of(communities, all_nodes)
     chosen: dict[str | UserFunction, None] = {}
     for measure in _named(measures, "measures"):
         if measure == "all":
@@ -122,16 +123,19 @@ def _known(name: str) -> str:
     return folded
 
 
-def _communities(given: Any, nodes: Sequence[Hashable]) -> dict[Hashable, Hashable]:
+def communities_of(given: Any, nodes: Sequence[Hashable]) -> dict[Hashable, Hashable] | None:
     """Each node's community, from that mapping or from one of each community's nodes."""
+    if given is None:
+        return None
     if not hasattr(given, "items"):
         raise InputError(
             "`communities=` must map each node to its community, as in `{'sleep': 'body'}`, or "
             "each community to a list of nodes."
         )
-    pairs = list(given.items())
-    known = set(map(fold, nodes))
-    inverted = [(node, community) for community, members in pairs for node in as_list(members)]
+    bare = {node: node.name if isinstance(node, Feature) else node for node in nodes}
+    known = {*map(fold, nodes), *map(fold, bare.values())}
+    pairs = [(spelled(node), community) for node, community in given.items()]
+    inverted = [(spelled(n), name) for name, members in given.items() for n in as_list(members)]
     if sum(fold(node) in known for node, _ in inverted) > sum(fold(n) in known for n, _ in pairs):
         pairs = inverted
     by_text: dict[str, Hashable] = {}
@@ -139,7 +143,10 @@ def _communities(given: Any, nodes: Sequence[Hashable]) -> dict[Hashable, Hashab
         if by_text.setdefault(str(node), community) != community and community == community:
             raise InputError(f"`communities=` puts {str(node)!r} in more than one community.")
     by_folded = {fold(node): community for node, community in by_text.items()}
-    found = {node: by_text.get(str(node), by_folded.get(fold(node))) for node in nodes}
+    found = {
+        node: by_text.get(str(node), by_folded.get(fold(node), by_folded.get(fold(name))))
+        for node, name in bare.items()
+    }
     if left_out := [node for node, c in found.items() if fold(c) in ("none", "nan", "<na>", "")]:
         raise InputError(f"`communities=` must cover every node, and lacks {listed(left_out)}.")
     return found

@@ -1,20 +1,25 @@
 """Options that mean the same in every method."""
 
+import math
 import secrets
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from edgewise.data.selection import as_list
-from edgewise.data.tables import find_columns
-from edgewise.errors import InputError
+from edgewise import __version__
+from edgewise.data.dataset import Dataset, Study
+from edgewise.data.design import DesignOptions
+from edgewise.data.selection import Selection
+from edgewise.errors import InputError, require_choice
 from edgewise.measures.edges import EdgeIndex
+from edgewise.resampling.corrections import CORRECTIONS
 from edgewise.resampling.runner import usable_cores
 
 MOST_RESAMPLES = 1_000_000
 MOST_SUBSAMPLES = 10_000
+_MOST_WEIGHTS, _MOST_CONTRASTS, _MOST_FOR_HOMMEL = 200_000_000, 2_000_000, 50_000
 
 
 def _is_whole(value: Any) -> bool:
@@ -69,19 +74,48 @@ def thread_count(n_jobs: int | None, compiled: bool, nodes: int, networks: int) 
     return usable_cores() if n_jobs == -1 else min(int(n_jobs), 256)
 
 
-def edge_family(edges: str | Iterable[Sequence[Hashable]], nodes: list[Hashable]) -> EdgeIndex:
-    chosen = np.full((len(nodes), len(nodes)), isinstance(edges, str) and edges == "all")
-    if chosen.all():
-        return EdgeIndex.undirected(chosen)
-    pairs = [as_list(pair) for pair in as_list(edges)]
-    if not pairs or any(len(pair) != 2 for pair in pairs):
+def require_correction(correction: str, resampled: bool) -> None:
+    require_choice("correction", correction, list(CORRECTIONS))
+    if correction == "max" and not resampled:
         raise InputError(
-            f"`edges=` must be 'all' or name pairs, as in [('a', 'b')]; got {edges!r:.80}."
+            "`correction='max'` needs resampling. To guard against any false edge, use "
+            "`correction='holm'`."
         )
-    position = {node: j for j, node in enumerate(nodes)}
-    ends = find_columns([name for pair in pairs for name in pair], nodes, "edges")
-    for a, b in zip(ends[::2], ends[1::2], strict=True):
-        if a == b:
-            raise InputError(f"`edges=` pairs {str(a)!r} with itself. An edge joins two nodes.")
-        chosen[position[a], position[b]] = True
-    return EdgeIndex.undirected(chosen)
+
+
+def require_room(study: Study, edges: EdgeIndex, correction: str, follow_all: bool = False) -> None:
+    """If the method follows up every edge in every pair of groups, say `follow_all`."""
+    nodes, groups, count = len(study.nodes), len(study.groups), len(edges.a)
+    if nodes**2 * groups > _MOST_WEIGHTS:
+        raise InputError(
+            f"{groups} networks of {nodes:,} nodes would not fit in memory; the limit is "
+            f"{math.isqrt(_MOST_WEIGHTS // groups):,} nodes. Use fewer `variables=` or `groups=`."
+        )
+    if follow_all and (rows := math.comb(groups, 2) * count) > _MOST_CONTRASTS:
+        raise InputError(
+            f"The follow-ups would test {rows:,} pairs of edges; the limit is "
+            f"{_MOST_CONTRASTS:,}. Choose fewer `groups=`, `variables=` or `edges=`."
+        )
+    if correction == "hommel" and count > _MOST_FOR_HOMMEL:
+        raise InputError(
+            f"Hommel's correction takes too long for more than {_MOST_FOR_HOMMEL:,} edges. "
+            "`correction='hochberg'` gives nearly the same."
+        )
+
+
+def settings(
+    method: str, group: Any, study: Study, design: DesignOptions, selection: Selection
+) -> dict[str, Any]:
+    """What every method records of the data."""
+    types = study.observations.types if isinstance(study, Dataset) else []
+    return {
+        "method": method,
+        "version": __version__,
+        "group": group if isinstance(group, Hashable) else None,
+        "groups": study.groups,
+        **design.settings(),
+        "waves": study.waves or None,
+        "variables": study.plain_nodes,
+        "types": dict(zip(study.names, types, strict=False)),
+        **selection.settings(),
+    }

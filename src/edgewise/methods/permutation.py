@@ -1,29 +1,35 @@
 """Do the networks differ, and where? The Network Comparison Test."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from edgewise import __version__
 from edgewise.data.assembly import in_groups
 from edgewise.data.dataset import Dataset
 from edgewise.data.design import DesignOptions
 from edgewise.data.selection import Selection
-from edgewise.errors import require_choice
+from edgewise.estimators.base import Estimator
 from edgewise.estimators.choose import EstimatorOption, named_estimator, takes_categories
 from edgewise.measures.edges import EdgeIndex
 from edgewise.methods import options
+from edgewise.methods.cautions import of_nodes
+from edgewise.methods.edge_tables import diagnostics
 from edgewise.methods.estimation import as_networks, checked_estimator, fit_groups
-from edgewise.methods.measure_options import MeasuresOption, StatisticOption, wanted_measures
+from edgewise.methods.families import EdgesOption, edge_family
+from edgewise.methods.measure_options import (
+    MeasuresOption,
+    StatisticOption,
+    Wanted,
+    wanted_measures,
+)
 from edgewise.methods.permutation_findings import Findings
 from edgewise.methods.permutation_notes import notes
 from edgewise.methods.permutation_run import Procedure, require_unequal_groups
 from edgewise.methods.permutation_summary import summary
 from edgewise.methods.permutation_tables import Tables
-from edgewise.resampling.corrections import CORRECTIONS
 from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Runner
 from edgewise.results.result import Result
@@ -47,7 +53,7 @@ def permutation_test(
     estimator: EstimatorOption = "auto",
     weighted: bool = True,
     classic: bool = False,
-    edges: str | Iterable[Sequence[Hashable]] = "all",
+    edges: EdgesOption = "all",
     measures: MeasuresOption = None,
     nodes: Iterable[Hashable] | None = None,
     communities: Mapping[Any, Any] | None = None,
@@ -68,8 +74,8 @@ def permutation_test(
     Parameters
     ----------
     data
-        A pandas or polars DataFrame, the path of a CSV file, or a mapping from each group's name
-        to one of those.
+        A pandas or polars DataFrame, the path of a CSV file, a mapping from each group's name to
+        one of those, `Layers`, an AnnData or a MuData.
     group
         The column that holds each row's group. Leave it out with a mapping.
     variables, exclude
@@ -103,7 +109,8 @@ def permutation_test(
         Run the test exactly as van Borkulo and colleagues published it. That assumes that the
         groups also agree in their means, spreads and prevalences; the default does not.
     edges
-        "all", or a list of name pairs. The three main tests and the correction then cover these.
+        "all", "cross_layer", `Between` two layers or communities, or a list of name pairs. The
+        three main tests and the correction then cover these.
     measures
         Further tests, by name ("all" for every one) or as functions of a weight matrix. Of nodes:
         "strength", "expected_influence", "closeness", "betweenness", each also with "bridge_" in
@@ -142,7 +149,7 @@ def permutation_test(
     InputError
         Before any long work, if the data or an option cannot be used.
     """
-    require_choice("correction", correction, list(CORRECTIONS))
+    options.require_correction(correction, resampled=True)
     options.require_flag("classic", classic)
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
@@ -155,18 +162,44 @@ def permutation_test(
     dataset = in_groups(data, group, groups, selection, design)
     if subsamples:
         require_unequal_groups(dataset)
-    family = options.edge_family(edges, dataset.nodes)
     wanted = wanted_measures(measures, nodes, communities, statistic, dataset.nodes)
+    family = edge_family(edges, dataset, wanted.communities)
+    options.require_room(dataset, family.edges, correction, follow_all=True)
     chosen = checked_estimator(named, weighted, dataset)
+    settings = options.settings("permutation", group, dataset, design, selection) | {
+        "estimator": chosen.settings(),
+        "weighted": bool(weighted),
+        "classic": bool(classic),
+        "edges": family.setting,
+        **wanted.settings(),
+        "correction": correction,
+        "alpha": float(alpha),
+        "n_resamples": int(n_resamples),
+        "subsamples": int(subsamples),
+        "seed": seed,
+    }
+    return relabelled(dataset, settings, chosen, family.edges, wanted, n_jobs, progress)
+
+
+def relabelled(
+    dataset: Dataset,
+    settings: dict[str, Any],
+    chosen: Estimator,
+    family: EdgeIndex,
+    wanted: Wanted,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> Result:
+    """The test of a checked data set."""
+    alpha, n_resamples, seed = settings["alpha"], settings["n_resamples"], settings["seed"]
     fitter = chosen.prepare(dataset.observations)
     threads = options.thread_count(n_jobs, fitter.compiled, len(dataset.nodes), len(dataset.cells))
-
     with showing_progress("Relabelling", progress) as shown:
         runner = Runner(threads, shown)
         fits = fit_groups(fitter, dataset, runner)
         measured = wanted.resolved(fits.networks[0, :, 0])
         procedure = Procedure(
-            chosen, bool(classic), family, measured, wanted.statistics, correction
+            chosen, settings["classic"], family, measured, wanted.statistics, settings["correction"]
         )
         procedure.require_functions_work(fits.networks[:, :, 0], dataset)
         procedure.require_room(len(dataset.groups), n_resamples)
@@ -175,43 +208,22 @@ def permutation_test(
         values = runner.call(lambda cancel: measured(fits, fitter.column_nodes, cancel))
         verdicts, tested = procedure.run(dataset, fitter, fits, runner, n_resamples, seed)
         each = min(n_resamples, max(199, math.ceil(10 / alpha) - 1))
-        repeats = procedure.subsampled(dataset, runner, subsamples, each, seed)
+        repeats = procedure.subsampled(dataset, runner, settings["subsamples"], each, seed)
 
-    settings = {
-        "method": "permutation",
-        "version": __version__,
-        "group": group if isinstance(group, Hashable) else None,
-        "groups": dataset.groups,
-        **design.settings(),
-        "waves": dataset.waves or None,
-        "variables": dataset.nodes,
-        "types": dict(zip(dataset.names, dataset.observations.types, strict=True)),
-        **selection.settings(),
-        "estimator": chosen.settings(),
-        "weighted": bool(weighted),
-        "classic": bool(classic),
-        "edges": edges if isinstance(edges, str) else _pairs(family, dataset),
-        **wanted.settings(),
-        "correction": correction,
-        "alpha": float(alpha),
-        "n_resamples": int(n_resamples),
-        "exact": verdicts.test.exact,
-        "subsamples": int(subsamples),
-        "seed": seed,
-    }
     tables = Tables(dataset, verdicts, plain, observed, alpha)
     tests = tables.tests()
     if len(repeats):
         tests["subsample_share"] = (repeats <= alpha).mean(axis=0)
     findings = Findings(
         dataset,
-        settings,
+        settings | {"exact": verdicts.test.exact},
         verdicts,
         as_networks(fits, dataset, chosen, measured, values),
         tests,
         tables.test_contrasts(),
         *tables.edges(fits.networks),
         *tables.node_measures(values[1]),
+        correlations=of_nodes(fits),
         subsamples=(len(repeats), each),
         scale_matters=not np.allclose(fits.networks, tested.networks, rtol=1e-3, atol=1e-4),
     )
@@ -233,9 +245,6 @@ def _result(found: Findings) -> Result:
         networks=found.networks,
         notes=notes(found),
         settings=found.settings,
+        diagnostics=diagnostics(found.dataset, found.networks),
         null_distribution=pd.DataFrame(draws),
     )
-
-
-def _pairs(family: EdgeIndex, dataset: Dataset) -> list[list[Hashable]]:
-    return [[dataset.nodes[a], dataset.nodes[b]] for a, b in zip(family.a, family.b, strict=True)]

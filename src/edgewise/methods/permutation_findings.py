@@ -3,15 +3,14 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from edgewise.data.dataset import Dataset
-from edgewise.errors import joined
 from edgewise.estimators.base import Floats
 from edgewise.methods.cautions import share_decided_by_sum
+from edgewise.methods.wording import Wording
 from edgewise.resampling.verdicts import Verdicts
 from edgewise.results.network import Network
 
@@ -20,9 +19,8 @@ _TOO_FEW_MOVED, _LITTLE_OVERLAP = 30, 0.25
 
 
 @dataclass(frozen=True)
-class Findings:
+class Findings(Wording):
     dataset: Dataset
-    settings: dict[str, Any]
     verdicts: Verdicts
     networks: dict[Hashable, Network]
     tests: pd.DataFrame
@@ -31,6 +29,7 @@ class Findings:
     contrasts: pd.DataFrame
     nodes: pd.DataFrame
     node_contrasts: pd.DataFrame
+    correlations: list[Floats]
     subsamples: tuple[int, int]  # how many could be tested, and the relabellings of each
     scale_matters: bool  # standardising changed the networks
 
@@ -74,24 +73,3 @@ class Findings:
 
     def rejects(self, test: str) -> bool:
         return bool(self.pvalue(test) <= self.settings["alpha"])
-
-    def passing(self, table: pd.DataFrame) -> pd.DataFrame:
-        passed: pd.DataFrame = table[table["pvalue_adjusted"] <= self.settings["alpha"]]
-        return passed.sort_values(["pvalue_adjusted", "pvalue"], kind="stable")
-
-    def name(self, group: Hashable) -> str:
-        """A group as a sentence names it: "sex 1", but "'women'"."""
-        column = self.settings["group"]
-        return (
-            repr(group)
-            if isinstance(group, str)
-            else f"{'group' if column is None else column} {group}"
-        )
-
-    @property
-    def names(self) -> list[str]:
-        return [self.name(group) for group in self.dataset.groups]
-
-    @property
-    def everyone(self) -> str:
-        return joined(self.names) if len(self.names) <= 6 else f"the {len(self.names)} groups"

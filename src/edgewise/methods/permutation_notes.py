@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edgewise.errors import counted, joined
-from edgewise.methods.cautions import selection_bias
+from edgewise.methods import cautions
 from edgewise.methods.permutation_findings import Findings
 from edgewise.resampling.corrections import CORRECTIONS, smallest_reachable
 from edgewise.results import text
@@ -50,8 +50,7 @@ def _on_power(found: Findings) -> Iterator[str]:
             "In unweighted networks every edge that differs does so by 1, so the structure test "
             "and its correction have little power. For single edges, use `correction='bh'`."
         )
-    if found.decided_by_sum:
-        yield selection_bias(found.decided_by_sum)
+    yield from cautions.on_data(found.dataset, found.correlations)
     if found.scale_matters:
         yield (
             "The estimator depends on the columns' means or scales. The weights shown are from the "
@@ -75,13 +74,7 @@ def _on_fits(found: Findings) -> Iterator[str]:
             f"In {tally.repaired:,} of {draws:,} relabellings a group's correlations were not "
             "positive definite, and their smallest eigenvalues were raised."
         )
-    if tally.isolated.any():
-        worst = [j for j in np.argsort(-tally.isolated, kind="stable") if tally.isolated[j]]
-        counts = [f"{found.dataset.names[j]!r} in {tally.isolated[j]:,}" for j in worst]
-        yield (
-            "In some relabellings an item varied too little in one group, and had no edges there: "
-            f"{joined(counts)} of {draws:,} draws."
-        )
+    yield from cautions.on_isolated(found.dataset, tally.isolated, draws, "relabellings")
     if tally.empty.mean() > 0.005 * tally.usable:
         by_group = tally.empty.reshape(len(found.names), -1).mean(axis=1) / tally.usable
         shares = [
@@ -140,11 +133,7 @@ def _on_pvalues(found: Findings) -> Iterator[str]:
         found.test_contrasts,
         found.node_contrasts,
     ]
-    if unsettled := int(sum(table["unsettled"].sum() for table in tables)):
-        yield (
-            f"{counted(unsettled, 'decision')} marked unsettled could change with another seed, "
-            "as the p-value is within Monte Carlo error of alpha. Raise `n_resamples=`."
-        )
+    yield from cautions.on_unsettled(tables)
 
 
 def _lowest_exact(found: Findings) -> float:

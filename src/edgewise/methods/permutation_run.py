@@ -21,7 +21,6 @@ from edgewise.resampling.runner import Runner
 from edgewise.resampling.statistics import Comparison, Statistics
 from edgewise.resampling.verdicts import Verdicts
 
-_MOST_CONTRASTS = 2_000_000
 _MOST_KEPT = 250_000_000  # numbers, over all draws
 
 
@@ -70,11 +69,6 @@ class Procedure:
             math.comb(groups, 2),
             len(self.measures.nodes) * len(self.measures.of_nodes),
         )
-        if (rows := pairs * len(self.edges.a)) > _MOST_CONTRASTS:
-            raise InputError(
-                f"The follow-ups would test {rows:,} pairs of edges; the limit is "
-                f"{_MOST_CONTRASTS:,}. Choose fewer `groups=`, `variables=` or `edges=`."
-            )
         if (each := groups * by_node + 8 * pairs) * draws > _MOST_KEPT:
             raise InputError(
                 f"The draws of so many measures and groups would not fit in memory. Lower "
@@ -94,11 +88,7 @@ class Procedure:
         if count:
             runner.progress.start(count, "Subsampling")
         for _ in range(count):
-            units = equal_subsample(plan, rng)
-            rows = (units[:, None] * plan.waves + np.arange(plan.waves)).ravel()
-            part = replace(
-                dataset, observations=dataset.observations.rows(rows), plan=plan.units(units)
-            )
+            part = dataset.units(equal_subsample(plan, rng))
             with suppress(InputError):
                 self.estimator.check(part.samples(), part.names)
                 fitter = self.estimator.prepare(part.observations)

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from edgewise.errors import counted, joined, listed
+from edgewise.errors import counted, joined
+from edgewise.methods.cautions import CANNOT_ANSWER
 from edgewise.methods.permutation_findings import Findings
-from edgewise.resampling.corrections import CORRECTIONS
 from edgewise.results import text
 
 _ASPECTS = {"structure": "structure", "global_strength": "global strength"}
@@ -20,12 +19,7 @@ def summary(found: Findings) -> tuple[str, ...]:
     paragraphs = [_headline(found), _structure(found), _strength(found)]
     paragraphs += [*_follow_ups(found), *_measures(found), *_nodes(found), *_subsamples(found)]
     if unclear := [words for test, words in _ASPECTS.items() if not found.rejects(test)]:
-        same = "changed in the same way" if found.dataset.waves else "are the same"
-        paragraphs.append(
-            f"Finding no difference in {' or '.join(unclear)} does not show that the networks "
-            f"{same}: the samples may be too small to reveal one. Evidence of equality needs a "
-            "Bayesian test (`bayes_test`, which is planned)."
-        )
+        paragraphs.append(found.no_proof(f" in {' or '.join(unclear)}"))
     return (*paragraphs, _method(found))
 
 
@@ -38,7 +32,7 @@ def _cannot_answer(found: Findings) -> str:
     if found.dataset.observations.has_gaps:
         cause = cause.replace(" all but", ", with their gaps, all but")
     return (
-        f"These data cannot answer whether the networks of {found.everyone} differ. {cause}. A "
+        f"{CANNOT_ANSWER} whether the networks of {found.everyone} differ. {cause}. A "
         "fair test swaps people who could have been in either group, and here only about "
         f"{found.moved.sum():.0f} of {len(found.dataset.plan.labels):,} {found.units} can change "
         "group. Even a large difference would go unnoticed, so the p-values below are evidence "
@@ -48,52 +42,16 @@ def _cannot_answer(found: Findings) -> str:
 
 
 def _headline(found: Findings) -> str:
-    subject, verb = f"the networks of {found.everyone}", "differ"
-    if waves := found.dataset.waves:
-        subject = f"the changes from wave {waves[0]!r} to {waves[1]!r} in {subject}"
-    overall = f"(overall test, p = {text.pvalue(found.pvalue('overall'))})"
     aspects = joined([words for test, words in _ASPECTS.items() if found.rejects(test)])
-    corrected = found.settings["correction"] != "none" or len(found.edges) == 1
-    local = corrected and len(found.passing(found.edges)) + len(found.passing(found.contrasts))
-    if found.rejects("overall") and aspects:
-        finding = f"{subject} {verb} in {aspects} {overall}."
-    elif found.rejects("overall"):
-        finding = (
-            f"{subject} {verb} {overall}, though neither structure nor strength shows it alone."
-        )
-    elif local:
-        finding = (
-            f"{subject} show a local difference, in single edges only: as wholes they do not "
-            f"clearly {verb} {overall}."
-        )
-    else:
-        finding = f"there is no clear evidence that {subject} {verb} {overall}."
-        if aspects:
-            finding += f" The test of {aspects} does point to a difference, if taken on its own."
+    finding = found.headline(found.pvalue("overall"), aspects, [found.edges, found.contrasts])
+    alone = found.rejects("overall") and not aspects
+    finding += ", though neither structure nor strength shows it alone." if alone else "."
     if not any(network.global_strength for network in found.networks.values()):
         every = "Both" if len(found.networks) == 2 else "All"
         finding += (
             f" {every} networks are empty: no edge is strong enough to detect in these samples."
         )
-    scope = "" if found.settings["edges"] == "all" else "Among the chosen edges, "
-    return scope + finding if scope else finding[0].upper() + finding[1:]
-
-
-def _how_many(found: Findings, table: pd.DataFrame, noun: str, names: list[str]) -> str:
-    """A sentence on the rows of a corrected `table` that pass, which have these `names`."""
-    correction = found.settings["correction"]
-    how = (
-        "without correction"
-        if correction == "none"
-        else f"after correction by {CORRECTIONS[correction][1]}"
-    )
-    which, percent = f": {joined(names, 5)}" if names else "", 100 * found.settings["alpha"]
-    if correction == "none" and len(table) > 1:
-        which += f". Uncorrected, chance alone would pass up to {percent:g}% of them"
-    return (
-        f"Of {counted(len(table), noun)} tested, {len(names) or 'none'} "
-        f"{'differ' if len(names) > 1 else 'differs'} {how}{which}."
-    )
+    return finding
 
 
 def _structure(found: Findings) -> str:
@@ -103,10 +61,9 @@ def _structure(found: Findings) -> str:
         if found.rejects("structure")
         else "No connection stands out from what chance would give"
     )
-    names = [text.edge(row) for row in found.passing(found.edges).to_dict("records")]
     return (
         f"Structure: {verdict} (p = {p}; the largest difference is {text.weight(largest)}). "
-        f"{_how_many(found, found.edges, 'edge', names)}"
+        f"{found.how_many(found.edges, 'edge', text.edge)}"
     )
 
 
@@ -154,18 +111,10 @@ def _strength(found: Findings) -> str:
 def _follow_ups(found: Findings) -> Iterator[str]:
     if not len(found.contrasts):
         return
-
-    def pair(row: dict[Any, Any]) -> str:
-        return f"{found.name(row['group_a'])} against {found.name(row['group_b'])}"
-
     overall = found.test_contrasts[found.test_contrasts["test"] == "overall"]
-    pairs = [pair(row) for row in found.passing(overall).to_dict("records")]
-    edges = [
-        f"{text.edge(r)} ({pair(r)})" for r in found.passing(found.contrasts).to_dict("records")
-    ]
     yield (
-        f"Pairs of groups, overall: {_how_many(found, overall, 'pair', pairs)} Edge by edge: "
-        f"{_how_many(found, found.contrasts, 'contrast', edges)}"
+        f"Pairs of groups, overall: {found.how_many(overall, 'pair', found.pair)} Edge by edge: "
+        f"{found.how_many(found.contrasts, 'contrast', found.edge_in_pair)}"
     )
 
 
@@ -183,11 +132,13 @@ def _measures(found: Findings) -> Iterator[str]:
         yield f"Other measures, each tested on its own: There is {', and '.join(parts)}."
 
 
+def node_name(row: dict[Any, Any]) -> str:
+    return f"{row['measure'].replace('_', ' ')} of {text.node(row)}"
+
+
 def _nodes(found: Findings) -> Iterator[str]:
     if len(found.nodes):
-        passed = found.passing(found.nodes).to_dict("records")
-        names = [f"{row['measure'].replace('_', ' ')} of {row['node']}" for row in passed]
-        yield f"Nodes: {_how_many(found, found.nodes, 'node measure', names)}"
+        yield f"Nodes: {found.how_many(found.nodes, 'node measure', node_name)}"
 
 
 def _subsamples(found: Findings) -> Iterator[str]:
@@ -216,7 +167,7 @@ def _swaps(found: Findings) -> str:
 
 
 def _method(found: Findings) -> str:
-    settings, names, test = found.settings, found.names, found.verdicts.test
+    settings, test = found.settings, found.verdicts.test
     null = (
         "The classic test assumes that the groups also agree in their means and spreads"
         if settings["classic"]
@@ -227,14 +178,5 @@ def _method(found: Findings) -> str:
         draws = f"Exact permutation test over all {test.draws + 1:,} labellings{_swaps(found)}"
     else:
         draws += f", seed {settings['seed']}"
-    covariates = found.dataset.covariate_names
-    direction = f"{names[1]} minus {names[0]}"
-    if len(names) > 2:
-        direction = "the largest minus the smallest, and in a pair the second minus the first"
-    return (
-        f"Method: Networks of {len(found.dataset.nodes)} nodes; edges are "
-        f"{next(iter(found.networks.values())).estimator}"
-        f"{f', adjusted for {listed(covariates)}' if covariates else ''}. {draws}, alpha "
-        f"{settings['alpha']:g}. {null}. Differences "
-        f"{'in change ' * bool(found.dataset.waves)}are {direction}."
-    )
+    networks = found.estimated(next(iter(found.networks.values())).estimator)
+    return f"Method: {networks} {draws}, alpha {settings['alpha']:g}. {null}. {found.direction}"

@@ -1,7 +1,6 @@
 """A permutation test's tables. Statistics are shown as published, however they were tested."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,18 @@ import pandas as pd
 from edgewise.data.dataset import Dataset
 from edgewise.errors import joined
 from edgewise.estimators.base import Floats
+from edgewise.methods.edge_tables import (
+    Columns,
+    edge_names,
+    for_each_pair,
+    node_names,
+    resampled_pvalues,
+    tests_table,
+    value_columns,
+)
 from edgewise.resampling.statistics import Statistics, Summaries
 from edgewise.resampling.verdicts import Corrected, Verdicts
 from edgewise.results import text
-
-Columns = dict[str, Any]
 
 
 class Tables:
@@ -29,7 +35,6 @@ class Tables:
     ) -> None:
         self.dataset, self.verdicts, self.alpha = dataset, verdicts, alpha
         self.plain, self.comparison = plain, plain.comparison
-        self.nodes = pd.Index(dataset.nodes, tupleize_cols=False)
         self.names = list(verdicts.values())
         self.statistics = np.column_stack(  # (contrast, test)
             [
@@ -41,17 +46,10 @@ class Tables:
         )
 
     def tests(self) -> pd.DataFrame:
-        pvalues = self.verdicts.networks()
-        columns = {
-            "statistic": self.statistics[0],
-            "pvalue": pvalues.value,
-            "pvalue_mcse": pvalues.mcse,
-            "unsettled": pvalues.unsettled(self.alpha),
-        }
-        return pd.DataFrame(columns, index=pd.Index(self.names, name="test"))
+        return tests_table(self.names, self.statistics[0], self.verdicts.networks(), self.alpha)
 
     def test_contrasts(self) -> pd.DataFrame:
-        pairs, blocks = self._pairs(1), []
+        pairs, blocks = for_each_pair(self.dataset, {}, np.arange(1)), []
         for t, corrected in enumerate(self.verdicts.network_contrasts()):
             own = {"test": self.names[t], "statistic": self.statistics[1:, t]}
             blocks.append(pd.DataFrame(pairs | own | self._pvalues(corrected)))
@@ -61,7 +59,7 @@ class Tables:
         """The omnibus table and the contrasts."""
         family = self.plain.edges
         weights = family.read(networks) + 0.0
-        names = {"node_a": self.nodes[family.a], "node_b": self.nodes[family.b]}
+        names = edge_names(self.dataset, family)
         corrected = self.verdicts.edges(), self.verdicts.edge_contrasts()
         table, contrasts = self._both(names, "weight", weights, *corrected)
         present, waves = weights[0] != 0, self.dataset.plan.waves
@@ -76,54 +74,22 @@ class Tables:
 
     def node_measures(self, values: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The omnibus table and the contrasts, from `values` (1, network, node * measure)."""
-        measures = self.plain.measures
-        names = {
-            "node": self.nodes[measures.nodes.repeat(len(measures.of_nodes))],
-            "measure": pd.Index(measures.node_names * len(measures.nodes)),
-        }
+        names = node_names(self.dataset, self.plain.measures)
         corrected = self.verdicts.nodes(slice(0, 1)), self.verdicts.nodes(slice(1, None))
         return self._both(names, "value", values, *corrected)
 
     def _both(
         self, names: Columns, prefix: str, values: Floats, omnibus: Corrected, pairwise: Corrected
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        cells, groups, by_group = (
-            self.dataset.cells,
-            self.dataset.groups,
-            self.comparison.by_group(values),
-        )
-        waved = bool(self.dataset.waves)
-        columns = names | {
-            f"{prefix}_{text.cell(cell, '_') if waved else cell}": column
-            for cell, column in zip(cells, values[0], strict=True)
-        }
-        if waved:
-            columns |= {
-                f"change_{g}": column for g, column in zip(groups, by_group[0], strict=True)
-            }
-        differences, count = self.comparison.differences(by_group)[0], values.shape[2]
+        columns = names | value_columns(self.dataset, prefix, values[0])
+        differences = self.comparison.differences(self.comparison.by_group(values))[0]
         table = pd.DataFrame(columns | {"difference": differences[0]} | self._pvalues(omnibus))
-        again = np.tile(np.arange(count), len(differences) - 1)
-        repeated = {name: column[again] for name, column in columns.items()}
+        repeated = for_each_pair(self.dataset, columns, np.arange(values.shape[2]))
         own = {"difference": differences[1:].ravel()} | self._pvalues(pairwise)
-        return table, pd.DataFrame(self._pairs(count) | repeated | own)
-
-    def _pairs(self, each: int) -> Columns:
-        groups, (first, second) = (
-            pd.Index(self.dataset.groups, tupleize_cols=False),
-            self.comparison.pairs,
-        )
-        return {"group_a": groups[first.repeat(each)], "group_b": groups[second.repeat(each)]}
+        return table, pd.DataFrame(repeated | own)
 
     def _pvalues(self, corrected: Corrected) -> Columns:
-        raw, adjusted = corrected
-        return {
-            "pvalue": raw.value,
-            "pvalue_adjusted": adjusted.value,
-            "pvalue_mcse": raw.mcse,
-            "pvalue_adjusted_mcse": adjusted.mcse,
-            "unsettled": adjusted.unsettled(self.alpha),
-        }
+        return resampled_pvalues(*corrected, self.alpha)
 
 
 def _presence(present: np.ndarray, cells: Sequence[Hashable]) -> np.ndarray:

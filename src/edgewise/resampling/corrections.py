@@ -1,5 +1,6 @@
 """Resampled p-values, their Monte Carlo errors, and corrections for multiple testing."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,11 @@ def from_counts(
     )
 
 
+def with_error(value: Floats, mcse: Floats) -> PValues:
+    reach = np.exp(np.minimum(_DOUBT * mcse / value, 600))  # a ratio, as p may be tiny
+    return PValues(value, mcse, value / reach, np.minimum(value * reach, 1))
+
+
 def adjust(pvalues: Floats, correction: str) -> Floats:
     """Apply one of the corrections that need only the p-values."""
     if correction == "local_fdr":
@@ -90,6 +96,21 @@ def adjust_resampled(raw: PValues, correction: str) -> PValues:
     return PValues(
         value, np.abs(above - below) / 2, np.minimum(low, value), np.maximum(high, value)
     )
+
+
+def follow_up(
+    pvalues: Floats, raw: Floats, adjusted: Floats, groups: int, tests: int, correction: str
+) -> Floats:
+    """Correct the `pvalues` (pair, edge) of edges whose tests of all groups gave `raw`.
+
+    A pair passes only if its edge does, and bears the factor that its edge bore among the `tests`.
+    Once some groups differ, at most all but one are equal, and only their pairs count (Shaffer).
+    """
+    if correction == "none":
+        return pvalues
+    most = tests * (1 + np.log(tests) * (correction == "by"))
+    factor = np.clip(adjusted / raw, 1, most) * math.comb(groups - 1, 2)
+    return np.asarray((pvalues * factor).clip(adjusted, 1))
 
 
 def smallest_reachable(correction: str, tests: int, draws: int) -> float:

@@ -9,7 +9,7 @@ from edgewise.estimators.base import Cancel, Fits, Floats
 from edgewise.resampling.corrections import Family
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.nulls import NullModel
-from edgewise.resampling.runner import Block, Runner
+from edgewise.resampling.runner import Block, Runner, batch_size
 from edgewise.resampling.statistics import Statistics, Summaries
 
 
@@ -102,11 +102,7 @@ class Relabelling:
             else:
                 total.append(tally)
 
-        runner.run_blocks(self, absorb, draws=self.draws, block_size=self._block_size(), seed=seed)
-        return total[0]
-
-    def _block_size(self) -> int:
-        """Whole vectors of draws: enough to hide Python's overhead, few enough to fit in cache."""
         networks, rows = self.plan.groups * self.plan.waves, len(self.plan.labels) * self.plan.waves
-        work = (4 * self.nodes**2 + rows) * networks // 2
-        return 16 * int(np.clip(20_000 // work, 1, 8)) if self.statistics.fitter.compiled else 16
+        size = batch_size(self.nodes, rows, networks, self.statistics.fitter.compiled)
+        runner.run_blocks(self, absorb, draws=self.draws, block_size=size, seed=seed)
+        return total[0]

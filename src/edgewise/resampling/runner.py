@@ -1,14 +1,17 @@
 """The block runner, which owns seeds, threads, progress and cancellation for every method."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ContextDecorator
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from edgewise.estimators.base import Cancel
 from edgewise.resampling.progress import Progress
@@ -28,10 +31,44 @@ class Block(NamedTuple):
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(self.number,)))
 
 
+def batch_size(nodes: int, rows: int, networks: int, compiled: bool) -> int:
+    """Whole vectors of draws: enough to hide Python's overhead, few enough to fit in cache."""
+    work = (4 * nodes**2 + rows) * networks // 2
+    return 16 * int(np.clip(20_000 // work, 1, 8)) if compiled else 16
+
+
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+class _OneBlasThread(ContextDecorator):
+    """Idle BLAS threads spin for a while after each product, and take cores from the runner's.
+
+    The limit holds for the whole process, so the last of several calls at once lifts it.
+    """
+
+    lock, users = threading.Lock(), 0
+
+    @cached_property
+    def libraries(self) -> Any:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit = self.libraries.limit(limits=1, user_api="blas")
+            self.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from edgewise.data.features import name_columns, spelled
 from edgewise.errors import counted
 from edgewise.results import text
 
@@ -32,7 +33,12 @@ class Network(text.Printable):
         """One row for each pair of nodes: `node_a`, `node_b` and `weight`."""
         a, b = np.triu_indices(len(self.weights), 1)
         nodes, weights = self.weights.columns, self.weights.to_numpy()
-        return pd.DataFrame({"node_a": nodes[a], "node_b": nodes[b], "weight": weights[a, b]})
+        return pd.DataFrame(name_columns(nodes, node_a=a, node_b=b) | {"weight": weights[a, b]})
+
+    @property
+    def edge_count(self) -> int:
+        """How many weights are not zero, each edge once."""
+        return int(np.count_nonzero(self.weights.to_numpy())) // 2
 
     @property
     def global_strength(self) -> float:
@@ -51,14 +57,15 @@ class Network(text.Printable):
         ]
         if len(present):
             rows = [
-                (f"{a} -- {b}", text.weight(w)) for a, b, w in present.head(_SHOWN).to_numpy(object)
+                (text.edge(row), text.weight(row["weight"]))
+                for row in present.head(_SHOWN).to_dict("records")
             ]
             parts.append(text.table(["Strongest edges", "Weight"], rows))
         if self.measures:
             values = [(name, text.weight(value)) for name, value in self.measures.items()]
             parts.append(text.table(["Measure", "Value"], values))
         if self.nodes.size:
-            by_node = [(str(n), *map(text.weight, row)) for n, *row in self.nodes.itertuples()]
+            by_node = [(spelled(n), *map(text.weight, row)) for n, *row in self.nodes.itertuples()]
             headers = [name.replace("_", " ") for name in self.nodes.columns]
             parts.append(text.table(["Node", *headers], by_node))
         return "\n\n".join([*parts, *text.notes_section(self.notes)])

@@ -1,8 +1,8 @@
 """The one shape of every test's result."""
 
 import json
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -11,17 +11,29 @@ from edgewise.results import text
 from edgewise.results.network import Network
 from edgewise.results.tables import printed_tables
 
-TABLES = ("edges", "nodes", "contrasts", "test_contrasts", "node_contrasts")
+TABLES = (
+    "edges",
+    "nodes",
+    "contrasts",
+    "test_contrasts",
+    "node_contrasts",
+    "diagnostics",
+    "case_dropping",
+)
+_ROWS_AT_ONCE = 20_000
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Result(text.Printable):
-    """The outcome of a comparison. Print it for the finding in plain words, then the tables."""
+    """The outcome of a comparison. Print it for the finding in plain words, then the tables.
+
+    A table that a method has no use for is empty.
+    """
 
     #: The finding in plain words, paragraph by paragraph.
     summary: tuple[str, ...]
     #: Whole-network tests, indexed by name.
-    tests: pd.DataFrame
+    tests: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: One row for each tested pair of nodes. A difference is second group minus first.
     edges: pd.DataFrame
     #: Each group's network, in the order compared. With waves, the keys are (group, wave).
@@ -30,39 +42,63 @@ class Result(text.Printable):
     notes: tuple[str, ...]
     #: Everything needed to repeat the run.
     settings: dict[str, Any]
-    #: Each whole-network statistic in every usable resample.
-    null_distribution: pd.DataFrame
+    #: One row for each network, with what to check before reading the tests.
+    diagnostics: pd.DataFrame
+    #: Each whole-network statistic in every usable relabelling.
+    null_distribution: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: One row for each tested node and measure.
-    nodes: pd.DataFrame
+    nodes: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: With more than two groups, the follow-ups for each pair of them: of the edges, of the
     #: whole-network tests and of the node measures.
-    contrasts: pd.DataFrame
-    test_contrasts: pd.DataFrame
-    node_contrasts: pd.DataFrame
+    contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    test_contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    node_contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: How well each network's edges and node measures hold up in smaller samples.
+    case_dropping: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The tables of corrected tests, by the name of their field."""
+        """The tables apart from `tests`, by the name of their field."""
         return {name: getattr(self, name) for name in TABLES}
 
     def to_json(self) -> str:
-        """The summary, tables, notes and settings as one JSON object."""
+        """The summary, tables, notes and settings as one JSON object. NaN becomes null."""
+        return "".join(self.json_pieces())
+
+    def json_pieces(self) -> Iterator[str]:
+        """`to_json` bit by bit, for tables too large to hold as text."""
         networks = [
             {"group": name, "n": net.n, "global_strength": net.global_strength, **net.measures}
             for name, net in self.networks.items()
         ]
-        content = {
-            "summary": self.summary,
-            "tests": self.tests.to_dict("index"),
-            **{name: table.to_dict("records") for name, table in self.tables().items()},
-            "networks": networks,
-            "notes": self.notes,
-            "settings": self.settings,
-        }
-        return json.dumps(content, indent=2, allow_nan=False, default=_plain)
+        opening = {"summary": self.summary, "tests": self.tests.to_dict("index")}
+        yield _dumps(opening, 2).removesuffix("\n}")
+        for name, table in self.tables().items():
+            yield f',\n  "{name}": ['
+            for position, part in enumerate(in_parts(table)):
+                columns = [_cells(column) for _, column in part.items()]
+                rows = [dict(zip(part, row, strict=True)) for row in zip(*columns, strict=True)]
+                yield f"{',' * bool(position)}\n    {_dumps(rows, None)[1:-1]}"
+            yield "]"
+        closing = {"networks": networks, "notes": self.notes, "settings": self.settings}
+        yield f",{_dumps(closing, 2)[1:]}"
 
     def __str__(self) -> str:
         paragraphs = [text.paragraph(paragraph) for paragraph in self.summary]
         return "\n\n".join([*paragraphs, *printed_tables(self), *text.notes_section(self.notes)])
+
+
+def in_parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    return (table.iloc[at : at + _ROWS_AT_ONCE] for at in range(0, len(table), _ROWS_AT_ONCE))
+
+
+def _cells(column: "pd.Series[Any]") -> list[Any]:
+    return (
+        column.astype(object).where(column.notna(), None) if column.hasnans else column
+    ).tolist()
+
+
+def _dumps(content: Any, indent: int | None) -> str:
+    return json.dumps(content, indent=indent, allow_nan=False, default=_plain)
 
 
 def _plain(value: Any) -> Any:

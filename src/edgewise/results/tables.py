@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from edgewise.results import text
@@ -10,17 +11,24 @@ from edgewise.results import text
 if TYPE_CHECKING:
     from edgewise.results.result import Result
 
+Row = dict[Any, Any]
+
 _SHOWN_AT_LEAST, _SHOWN_AT_MOST = 8, 30
 _MOST_VALUE_COLUMNS = 6
 
 
 def printed_tables(result: "Result") -> Iterator[str]:
-    def node(row: dict[Any, Any]) -> str:
-        return f"{row['node']}: {_words(row['measure'])}"
+    def node(row: Row) -> str:
+        return f"{text.node(row)}: {_words(row['measure'])}"
 
-    def test(row: dict[Any, Any]) -> str:
+    def test(row: Row) -> str:
         return _words(row["test"])
 
+    if result.tests.empty:  # one network on its own
+        yield _largest("Edge", result.edges, text.edge, "weight")
+        for _, table in result.nodes.groupby("measure", sort=False):
+            yield _largest("Node", table, node, "value")
+        return
     yield _groups(result)
     yield _tests(result.tests)
     for title, table, name in [
@@ -34,6 +42,20 @@ def printed_tables(result: "Result") -> Iterator[str]:
             yield _ranked(title, table, name, result)
 
 
+def lowest(table: pd.DataFrame, count: int, among: Any = True) -> pd.DataFrame:
+    """The rows with the lowest p-values, then the largest differences, without sorting them all."""
+    rows = np.flatnonzero(np.broadcast_to(among, len(table)))
+    size = table["difference" if "difference" in table else "statistic"]
+    keys = [table["pvalue_adjusted"].to_numpy(), table["pvalue"].to_numpy()]
+    if len(rows) > count:
+        last = np.partition(keys[0][rows], count - 1)[count - 1]
+        ahead, tied = rows[keys[0][rows] < last], rows[keys[0][rows] == last]
+        place = min(count, len(tied)) - 1
+        rows = np.append(ahead, tied[keys[1][tied] <= np.partition(keys[1][tied], place)[place]])
+    order = np.lexsort([-np.abs(size.to_numpy()[rows]), keys[1][rows], keys[0][rows]])
+    return table.iloc[rows[order[:count]]]
+
+
 def _words(name: object) -> str:
     return str(name).replace("_", " ")
 
@@ -43,7 +65,7 @@ def _groups(result: "Result") -> str:
         (
             text.cell(name),
             f"{net.n:,}",
-            f"{(net.weights != 0).sum().sum() // 2:,}",
+            f"{net.edge_count:,}",
             *map(text.weight, [net.global_strength, *net.measures.values()]),
         )
         for name, net in result.networks.items()
@@ -53,45 +75,48 @@ def _groups(result: "Result") -> str:
 
 
 def _tests(tests: pd.DataFrame) -> str:
-    subsampled = "subsample_share" in tests
+    subsampled, drawn = "subsample_share" in tests, bool(tests["pvalue_mcse"].any())
     rows = [
         (
             _words(name),
             text.weight(test["statistic"]),
             text.pvalue(test["pvalue"]),
-            f"{test['pvalue_mcse']:.4f}",
+            *[f"{test['pvalue_mcse']:.4f}"] * drawn,
             *([f"{test['subsample_share']:.0%}"] if subsampled else []),
             "unsettled" if test["unsettled"] else "",
         )
         for name, test in tests.to_dict("index").items()
     ]
-    headers = ["Test", "Statistic", "p", "Monte Carlo error", *["Subsamples"] * subsampled, ""]
+    optional = [*["Monte Carlo error"] * drawn, *["Subsamples"] * subsampled]
+    headers = ["Test", "Statistic", "p", *optional, ""]
     return text.table(headers, rows, words=(0, len(headers) - 1))
 
 
-def _ranked(
-    title: str, table: pd.DataFrame, name: Callable[[dict[Any, Any]], str], result: "Result"
-) -> str:
+def _interval(row: Row, kind: str) -> str:
+    low, high = row[f"{kind}low"], row[f"{kind}high"]
+    return "" if np.isnan(low) else f"{text.weight(low)} to {text.weight(high)}"
+
+
+def _ranked(title: str, table: pd.DataFrame, name: Callable[[Row], str], result: "Result") -> str:
     """The rows with the lowest p-values."""
     alpha, size = result.settings["alpha"], "difference" if "difference" in table else "statistic"
-    ranked = table.assign(size=-table[size].abs()).sort_values(
-        ["pvalue_adjusted", "pvalue", "size"], kind="stable"
-    )
-    notable = int(((table["pvalue_adjusted"] <= alpha) | table["unsettled"]).sum())
-    shown = ranked.head(min(max(notable, _SHOWN_AT_LEAST), _SHOWN_AT_MOST))
+    notable = int(((table["pvalue_adjusted"] <= alpha) | table.get("unsettled", False)).sum())
+    shown = lowest(table, min(max(notable, _SHOWN_AT_LEAST), _SHOWN_AT_MOST))
     values = [column for column in table if str(column).startswith(("weight_", "value_"))]
-    paired = "group_a" in table
+    paired, bounded = "group_a" in table, "low" in table and bool(shown["low"].notna().any())
     if paired or len(values) > _MOST_VALUE_COLUMNS:
         values = []
     rows = []
     for row in shown.to_dict("records"):
-        remarks = ["differs"] * (row["pvalue_adjusted"] <= alpha) + ["unsettled"] * row["unsettled"]
+        remarks = ["robust" if row.get("robust") else "differs"] * (row["pvalue_adjusted"] <= alpha)
+        remarks += [remark for remark in ("equivalent", "unsettled") if row.get(remark)]
         remarks += [row["presence"]] if row.get("presence", "").startswith("absent") else []
         rows.append(
             [
                 f"{row['group_b']} - {row['group_a']}: {name(row)}" if paired else name(row),
                 *(text.weight(row[column]) for column in values),
                 text.weight(row[size], "+" * (size == "difference")),
+                *([_interval(row, "")] if bounded else []),
                 *(text.pvalue(row[column]) for column in ("pvalue", "pvalue_adjusted")),
                 ", ".join(remarks),
             ]
@@ -99,5 +124,24 @@ def _ranked(
     if len(shown) < len(table):
         title += f" (lowest {len(shown)} of {len(table):,} by p)"
     groups = map(text.cell, result.networks) if values else []
-    headers = [title, *groups, size.capitalize(), "p", "Corrected p", ""]
+    headers = [title, *groups, size.capitalize(), *["Interval"] * bounded, "p", "Corrected p", ""]
     return text.table(headers, rows, words=(0, len(headers) - 1))
+
+
+def _largest(title: str, table: pd.DataFrame, name: Callable[[Row], str], value: str) -> str:
+    shown = table.loc[table[value].abs().nlargest(_SHOWN_AT_LEAST).index]
+    kind = "" if "low" in shown and shown["low"].notna().all() else "draws_"
+    selected = "selection" in table and bool(kind)
+    rows = [
+        [
+            name(row),
+            text.weight(row[value]),
+            _interval(row, kind),
+            *([f"{row['selection']:.0%}"] if selected else []),
+        ]
+        for row in shown.to_dict("records")
+    ]
+    if len(shown) < len(table):
+        title += f" (largest {len(shown)} of {len(table):,})"
+    ends = "Range of the draws" if kind else "Interval"
+    return text.table([title, value.capitalize(), ends, *["Present in"] * selected], rows)

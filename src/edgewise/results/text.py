@@ -6,11 +6,15 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
+from edgewise.data.features import Feature
+
 WIDTH = 96
 
 
 def pvalue(value: float) -> str:
     """Enough digits that no p-value reads as zero."""
+    if value < 1e-6:
+        return f"{value:.0e}"
     return f"{value:.3f}" if value >= 0.001 else f"{value:.6f}".rstrip("0")
 
 
@@ -25,8 +29,13 @@ def cell(name: Hashable, between: str = " at ") -> str:
     return between.join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
+def node(row: Mapping[Any, Any], end: str = "") -> str:
+    name = row[f"node{end}"]
+    return str(Feature(row[f"layer{end}"], name) if f"layer{end}" in row else name)
+
+
 def edge(row: Mapping[Any, Any]) -> str:
-    return f"{row['node_a']} -- {row['node_b']}"
+    return f"{node(row, '_a')} -- {node(row, '_b')}"
 
 
 def paragraph(text: str, bullet: str = "") -> str:

@@ -1,0 +1,165 @@
+"""Groups that are known only by their correlation matrices."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edgewise.data.assembly import compared_groups, one_sample
+from edgewise.data.dataset import Study
+from edgewise.data.design import DesignOptions
+from edgewise.data.selection import Selection, as_list
+from edgewise.data.tables import as_frame, find_columns, require_same_columns
+from edgewise.data.text import fold, levels_of, number
+from edgewise.errors import InputError, listed
+from edgewise.estimators.base import Floats
+from edgewise.estimators.requirements import require_variation
+
+_PRINTED = 0.0101  # how far two copies of one correlation may be apart, in two decimals
+
+
+@dataclass(frozen=True, eq=False)
+class Correlations:
+    """A group's correlation or covariance matrix, and the number of rows behind it.
+
+    `matrix` is a labelled DataFrame, an array or a file. One triangle is enough.
+    """
+
+    matrix: Any
+    _: KW_ONLY
+    n: int
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.n, Real) or not float(self.n).is_integer() or self.n < 5:
+            raise InputError(f"A matrix's `n=` must be a whole number from 5 up; got {self.n!r}.")
+
+
+@dataclass(frozen=True)
+class Matrices(Study):
+    correlations: list[Floats]  # of the nodes, given the covariates
+    rows: list[int]
+
+    @property
+    def sizes(self) -> list[int]:
+        return self.rows
+
+
+def has_matrices(data: Any) -> bool:
+    return isinstance(data, Mapping) and any(isinstance(d, Correlations) for d in data.values())
+
+
+def from_matrices(
+    data: Mapping[Any, Any],
+    groups: Iterable[Hashable] | None,
+    selection: Selection,
+    covariates: list[Hashable],
+) -> Matrices:
+    """Aligned by name. A group that comes as rows is reduced to its matrix."""
+    grouping = compared_groups(pd.Series(list(data), dtype=object), groups, [], "`data`")
+    if np.sum(grouping.labels >= 0) > len(grouping.names):
+        raise InputError(f"The groups' names must differ by more than case: {listed(data)}.")
+    notes: list[str] = []
+    tables, sizes = {}, []
+    for position, name in enumerate(grouping.names):
+        given = list(data.values())[grouping.labels.tolist().index(position)]
+        if not isinstance(given, Correlations):
+            given = _reduced(given, selection, covariates, f"group {str(name)!r}", notes)
+        tables[name] = _labelled(given.matrix, selection.encoding, f"group {str(name)!r}")
+        sizes.append(int(given.n))
+    columns = dict.fromkeys(column for table in tables.values() for column in table.columns)
+    held, named = find_columns(covariates, columns, "covariates"), selection.named()
+    dropped = {*find_columns(as_list(selection.exclude), columns, "exclude"), *held}
+    wanted = set(columns if named is None else find_columns(named, columns, "variables"))
+    nodes: list[Hashable] = [column for column in columns if column in wanted - dropped]
+    require_same_columns(tables, [*nodes, *held])
+    if not 2 <= len(nodes) <= selection.most_nodes:
+        raise InputError(f"A network needs 2 to {selection.most_nodes:,} nodes; got {len(nodes)}.")
+    matrices = [_given(table, nodes, held, name) for name, table in tables.items()]
+    return Matrices(nodes, grouping.names, [], held, notes, matrices, sizes)
+
+
+def _reduced(
+    data: Any, selection: Selection, covariates: list[Hashable], where: str, notes: list[str]
+) -> Correlations:
+    dataset = one_sample(data, selection.adding(covariates), DesignOptions())
+    values = dataset.observations.values
+    require_variation(values, dataset.names, where)
+    notes += [note.replace("the sample", where) for note in dataset.notes]
+    return Correlations(pd.DataFrame(values, columns=dataset.nodes).corr(), n=len(values))
+
+
+def _labelled(source: Any, encoding: str | None, where: str) -> pd.DataFrame:
+    """A whole correlation matrix, with its rows in the order of its columns."""
+    table = as_frame(source, encoding)
+    if table.shape[1] == len(table) + 1:
+        table = table.set_index(table.columns[0])
+    if table.shape[1] != len(table):
+        raise InputError(
+            f"The matrix of {where} has {len(table):,} rows and {table.shape[1]:,} columns. It "
+            "must be square, apart from a header and a first column of names."
+        )
+    rows, columns = ([fold(name) for name in axis] for axis in table.axes)
+    if sorted(rows) == sorted(columns) and rows != columns:
+        table = table.iloc[[rows.index(name) for name in columns]]
+    elif rows != columns and table.index.dtype.kind not in "iu" and set(rows) & set(columns):
+        odd = [str(name) for name in table.columns if fold(name) not in rows]
+        raise InputError(f"The matrix of {where} has no row for {listed(odd)}. Name both alike.")
+    cells = np.column_stack([_numbers(column, where) for _, column in table.items()])
+    diagonal = np.nan_to_num(cells.diagonal(), nan=1.0)
+    if (diagonal <= 0).any():
+        raise InputError(
+            f"The diagonal of the matrix of {where} is not positive, as in a matrix of network "
+            "weights. The test needs plain correlations or covariances."
+        )
+    if len(set(diagonal)) > 1 and (diagonal < 1).all() and np.isnan(cells).any():
+        raise InputError(
+            f"The diagonal of the matrix of {where} may hold variances or, as in many papers, "
+            "reliabilities. For correlations, empty it; for covariances, give both triangles."
+        )
+    cells = cells / np.sqrt(np.outer(diagonal, diagonal))
+    np.fill_diagonal(cells, 1)
+    if np.tril(cells, -1).any() != np.triu(cells, 1).any():  # a triangle filled with zeros
+        cells[cells == 0] = np.where(cells.T == 0, 0, np.nan)[cells == 0]
+    low, high = np.fmin(cells, cells.T), np.fmax(cells, cells.T)
+    for faulty, problem in [
+        (np.isnan(low), "is missing"),
+        (high - low > _PRINTED, "differs between the two triangles"),
+        (np.fmax(-low, high) > 1 + 1e-9, "is no correlation between -1 and 1"),
+    ]:
+        if faulty.any():
+            pair = listed(table.columns[np.argwhere(faulty)[0]])
+            raise InputError(f"In the matrix of {where}, the entry for {pair} {problem}.")
+    return pd.DataFrame((low + high) / 2, index=table.columns, columns=table.columns)
+
+
+def _numbers(column: "pd.Series[Any]", where: str) -> Floats:
+    if column.dtype.kind in "iuf":
+        return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+    levels = levels_of(column)
+    values = [number(key.rstrip("*† ")) for key in levels.keys]  # papers star the significant
+    if stray := [key for key, value in zip(levels.keys, values, strict=True) if np.isnan(value)]:
+        raise InputError(
+            f"In the matrix of {where}, column {str(column.name)!r} holds {listed(stray, 3)}, "
+            "which is no number."
+        )
+    return np.asarray(np.append(values, np.nan)[levels.codes])
+
+
+def _given(
+    table: pd.DataFrame, nodes: list[Hashable], held: list[Hashable], group: Hashable
+) -> Floats:
+    order = table.columns.get_indexer(pd.Index([*nodes, *held], tupleize_cols=False))
+    whole, p = table.to_numpy()[np.ix_(order, order)], len(nodes)
+    try:
+        np.linalg.cholesky(whole)
+    except np.linalg.LinAlgError:
+        raise InputError(
+            f"The matrix of group {str(group)!r} is singular or not positive definite. That comes "
+            "from a typing error, rounding, pairwise deletion, a total among its items, or more "
+            "nodes than rows, for which `debiased_test` needs the rows themselves."
+        ) from None
+    left = whole[:p, :p] - whole[:p, p:] @ np.linalg.solve(whole[p:, p:], whole[p:, :p])
+    return np.asarray(left / np.sqrt(np.outer(left.diagonal(), left.diagonal())))

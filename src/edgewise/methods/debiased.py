@@ -1,0 +1,211 @@
+"""Which edges differ, with more features than samples? The debiased test."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgewise.data.assembly import in_groups
+from edgewise.data.dataset import Dataset
+from edgewise.data.design import DesignOptions
+from edgewise.data.selection import MOST_FEATURES, Selection
+from edgewise.errors import InputError, counted, listed
+from edgewise.estimators import requirements
+from edgewise.estimators.base import Cancel, Floats
+from edgewise.estimators.correlations import fisher_z
+from edgewise.estimators.debiased import DESCRIPTION, Debiased, debiased
+from edgewise.measures.edges import EdgeIndex
+from edgewise.measures.equality import chi_square_tail, scatter
+from edgewise.methods import cautions, direct, edge_tables, options
+from edgewise.methods.edge_tables import Columns
+from edgewise.methods.families import EdgesOption, edge_family
+from edgewise.methods.measure_options import communities_of
+from edgewise.methods.wording import Wording
+from edgewise.resampling.corrections import adjust, adjust_resampled
+from edgewise.resampling.nulls import free_margins
+from edgewise.resampling.pooled import PooledRelabelling, Tally
+from edgewise.resampling.progress import showing_progress
+from edgewise.resampling.runner import Runner, one_blas_thread
+from edgewise.results.result import Result
+
+
+@one_blas_thread
+def debiased_test(
+    data: Any,
+    group: Any = None,
+    *,
+    variables: Iterable[Hashable] | None = None,
+    exclude: Iterable[Hashable] | None = None,
+    types: Mapping[Any, str] | None = None,
+    groups: Iterable[Hashable] | None = None,
+    pair: Hashable | None = None,
+    cluster: Hashable | None = None,
+    strata: Hashable | Iterable[Hashable] | None = None,
+    covariates: Hashable | Iterable[Hashable] | None = None,
+    classic: bool = False,
+    edges: EdgesOption = "all",
+    communities: Mapping[Any, Any] | None = None,
+    correction: str = "bh",
+    alpha: float = 0.05,
+    missing: str = "listwise",
+    missing_codes: Iterable[object] | float | None = None,
+    encoding: str | None = None,
+    n_resamples: int = 199,
+    rng: int | np.random.Generator | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Test which partial correlations differ between groups, also with more nodes than rows.
+
+    Edges are estimated from normal scores, so the data need no logarithms. Options that are not
+    listed here are those of `permutation_test`.
+
+    Parameters
+    ----------
+    classic
+        Take p-values from the chi-square distribution, without relabelling. That is quick, but
+        only approximate: it finds false differences more often than `alpha` says.
+    n_resamples
+        How many times to relabel the rows. All edges are pooled into one null distribution, so
+        few are needed.
+    """
+    options.require_flag("classic", classic)
+    options.require_alpha(alpha)
+    options.require_resamples(n_resamples)
+    options.require_correction(correction, resampled=not classic)
+    seed, design = options.seed_from(rng), DesignOptions(pair, None, cluster, strata, covariates)
+    if classic and (design.pair or design.cluster or design.strata):
+        raise InputError("`pair=`, `cluster=` and `strata=` need relabelling. Drop `classic=`.")
+    selection = Selection(
+        variables, exclude, types, missing, missing_codes, encoding, most_nodes=MOST_FEATURES
+    )
+    dataset = in_groups(data, group, groups, selection, design)
+    by_node = communities_of(communities, dataset.nodes)
+    family = edge_family(edges, dataset, by_node)
+    options.require_room(dataset, family.edges, correction)
+    _require_usable(dataset)
+    threads = options.thread_count(n_jobs, True, len(dataset.nodes) // 4 + 1, len(dataset.groups))
+    settings = options.settings("debiased", group, dataset, design, selection) | {
+        "classic": bool(classic),
+        "edges": family.setting,
+        "communities": by_node and {str(node): name for node, name in by_node.items()},
+        "correction": correction,
+        "alpha": float(alpha),
+        "n_resamples": 0 if classic else int(n_resamples),
+        "seed": seed,
+    }
+    with showing_progress("Relabelling", progress) as shown:
+        return _run(dataset, settings, family.edges, Runner(threads, shown))
+
+
+def _require_usable(dataset: Dataset) -> None:
+    requirements.require_no_categories(dataset.observations, dataset.names, "a correlation")
+    if dataset.observations.has_gaps:
+        raise InputError(
+            "The debiased test needs complete rows. Use `missing='listwise'`, leave out the "
+            "features with many gaps, or fill the gaps first in a way that suits the assay."
+        )
+    for where, data in dataset.samples().items():
+        requirements.require_variation(data.values, dataset.names, where)
+
+
+def _fit_groups(dataset: Dataset, cancel: Cancel) -> tuple[list[Floats], Floats, list[str]]:
+    """The networks, the groups' weights in the test, and notes."""
+    estimator, p = Debiased(dataset.observations), len(dataset.nodes)
+    every_edge = EdgeIndex.undirected(np.ones((p, p), np.bool_))
+    networks, weights, correlations = [], [], []
+    for group, where in enumerate(dataset.phrases):
+        sample = estimator.sample(dataset.labels == group)
+        if (spent := np.flatnonzero(~sample.columns.any(axis=1))).size:
+            names = listed(dataset.nodes[j] for j in spent)
+            raise InputError(f"The covariates leave nothing of {names} in {where}. Leave it out.")
+        matrix, rows = sample.correlations(), len(sample.leverages)
+        if (partials := debiased(matrix, rows, every_edge, cancel)) is None:
+            raise InputError(
+                f"The regressions do not settle in {where}, as many nodes follow almost exactly "
+                "from others. Leave out copies and totals with `exclude=`."
+            )
+        networks.append(every_edge.matrix(partials, p))
+        weights.append(rows - sample.covariates - 3.0)
+        correlations.append(matrix.astype(np.float32))
+    return networks, np.array(weights), cautions.on_data(dataset, correlations)
+
+
+def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: Runner) -> Result:
+    matrices, weights, notes = runner.call(lambda cancel: _fit_groups(dataset, cancel))
+    partials = np.array([edges.read(matrix[None]) for matrix in matrices])
+    shared = edge_tables.edge_names(dataset, edges)
+    shared |= edge_tables.value_columns(dataset, "weight", partials)
+
+    def compared(values: Floats, own_weights: Floats) -> Columns:
+        statistics, mean = scatter(fisher_z(values), own_weights[:, None])
+        found = {"difference": direct.differences(values), "statistic": statistics}
+        return found | {"df": np.full(len(mean), len(values) - 1), "common": np.tanh(mean)}
+
+    own, correction, alpha = compared(partials, weights), settings["correction"], settings["alpha"]
+    if settings["classic"]:
+        own["pvalue"] = chi_square_tail(own["statistic"], len(weights) - 1)
+        own["pvalue_adjusted"] = adjust(own["pvalue"], correction)
+        method = "Wald test of each edge, with approximate chi-square p-values."
+        notes.append(
+            "The chi-square p-values are approximate, and give false edges more often than alpha "
+            "says. Use them for a first look, and report a run without `classic=`."
+        )
+    else:
+        null = free_margins(dataset.observations, dataset.plan, "spacing")
+        pairs = edge_tables.pairs_of(dataset)
+        test = PooledRelabelling(
+            null, dataset.plan, edges, weights, pairs, own["statistic"], correction == "max"
+        )
+        tally = test.run(runner, settings["n_resamples"], settings["seed"])
+        raw = test.edge_pvalues(tally)
+        if correction == "max":
+            adjusted = test.family.pvalues(tally.steps, tally.usable, False, correction)[1]
+        else:
+            adjusted = adjust_resampled(raw, correction)
+        own |= edge_tables.resampled_pvalues(raw, adjusted, alpha)
+        method = (
+            f"Wald test of each edge, against all tested edges in "
+            f"{counted(tally.usable, 'relabelling')}, seed {settings['seed']}."
+        )
+        notes += _on_relabelling(dataset, settings, test, tally)
+        notes += cautions.on_unsettled([own])
+
+    def of_pair(number: int, pair: list[int], rows: NDArray[np.intp]) -> Columns:
+        found = compared(partials[np.ix_(np.array(pair), rows)], weights[pair])
+        if settings["classic"] or not len(rows):
+            return found | {"pvalue": chi_square_tail(found["statistic"], 1)}
+        return found | {"pvalue": test.pvalues(tally, 1 + number, found["statistic"])}
+
+    networks = edge_tables.plain_networks(dataset, matrices, DESCRIPTION)
+    # The statistics' sum is not tested: the least flaw in the null model would add up in it.
+    tests = direct.whole_network_tests(
+        own["statistic"], len(weights) - 1, own["pvalue"], None, alpha
+    )
+    tables = {
+        "tests": tests,
+        "edges": edge_tables.frame(shared | own),
+        "contrasts": direct.follow_ups(dataset, settings, shared, own, of_pair),
+        "diagnostics": edge_tables.diagnostics(dataset, networks),
+    }
+    return direct.direct_result(Wording(dataset, settings), tables, networks, method, notes)
+
+
+def _on_relabelling(
+    dataset: Dataset, settings: dict[str, Any], test: PooledRelabelling, tally: Tally
+) -> Iterator[str]:
+    usable, wanted = tally.usable, settings["n_resamples"]
+    if usable < wanted:
+        yield f"{wanted - usable:,} of {wanted:,} relabellings could not be fitted."
+    if 1 / (usable + 1) > settings["alpha"]:
+        yield (
+            f"With {counted(usable, 'relabelling')}, neither the whole network nor an edge on its "
+            f"own can reach alpha = {settings['alpha']:g}. Raise `n_resamples=`."
+        )
+    moved, free = tally.moved / max(usable, 1), test.design.freedom().sum()
+    if moved < 0.6 * free:
+        yield (
+            f"The groups' answers overlap little: about {moved:,.0f} rows change group in a "
+            f"relabelling, against {free:,.0f} if they were alike. That lowers the power."
+        )
