@@ -44,3 +44,25 @@ def test_examples_of_designs_and_measures(page, tmp_path, monkeypatch):
         assert "overall test" in names["result"].summary[0]
     (command,) = re.findall(r"^edgewise (compare .*)", text, re.MULTILINE)
     assert "overall test" in CliRunner().invoke(app, shlex.split(command)).stdout.replace("\n", " ")
+
+
+def test_examples_of_edge_tests(tmp_path, monkeypatch):
+    study = simulated_survey().rename(columns={"group": "sex"})
+    study["age"] = np.random.default_rng(0).normal(40, 9, len(study))
+    study.to_csv(tmp_path / "study.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    text, names = (ROOT / "docs/edge-tests.md").read_text(encoding="utf-8"), {}
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, names)
+        assert "sleep -- worry" in names["result"].summary[1]
+    (command,) = re.findall(r"^edgewise (compare .*)", text, re.MULTILINE)
+    assert "Likelihood-ratio" in CliRunner().invoke(app, shlex.split(command)).stdout
+
+
+def test_the_omics_examples_print_what_the_page_quotes(shared, monkeypatch):
+    text = (ROOT / "docs/omics.md").read_text(encoding="utf-8").replace("\\\n", "")
+    examples = re.findall(r"```sh\nedgewise (.*?)```\s+```text\n(.*?)```", text, re.DOTALL)
+    for (command, quoted), study in zip(examples, ["breast", "breast", "acc"], strict=True):
+        monkeypatch.chdir(shared(f"data/{study}_tcga"))
+        printed = " ".join(CliRunner().invoke(app, shlex.split(command)).stdout.split())
+        assert [line for line in quoted.splitlines() if line not in printed] == []

@@ -106,7 +106,7 @@ class Influence(NamedTuple):
             band = np.s_[at : at + _BAND, at:]
             curve = even[band] / 2 + fourths[band[0], None] + fourths[at:]
             even[band] += r[band] * (r[band] * curve - odd[band])
-        return edges.read(even[None]) / (lengths[edges.a] * lengths[edges.b])
+        return np.asarray(edges.read(even[None]) / (lengths[edges.a] * lengths[edges.b]))
 
 
 # NumPy and SciPy each bring a BLAS with threads of its own, and switching between them is slow.

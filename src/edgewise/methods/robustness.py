@@ -102,7 +102,7 @@ class Influences:
             found.append(2 * free / max(np.concatenate(shares).mean() - 1 / count, 2 / count))
         # A few clusters hide their own tails; half as many degrees of freedom restore the coverage.
         share = 1 if self.dataset.plan.clusters is None else 0.5
-        return np.maximum(share * np.minimum(found, units.spare), 1.0, dtype=float)
+        return np.asarray(np.maximum(share * np.minimum(found, units.spare), 1.0))
 
     def leading_rows(self, contrasts: Floats, signs: Floats) -> tuple[NDArray[np.intp], Floats]:
         """The rows (contrast, edge, rank) that add most in the direction of `signs`; how much."""
