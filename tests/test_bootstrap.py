@@ -265,7 +265,7 @@ def test_noise_is_not_stable():
     [
         (8, {}, "63% of the 8 rows.*likelihood_ratio_test"),
         (50, {"scale": "fisher", "estimator": "glasso"}, "unpenalised"),
-        (50, {"min_difference": -1}, "positive"),
+        (50, {"min_difference": -1}, "from 0 to"),
         (50, {"interval": "basic"}, "bca"),
         (50, {"n_resamples": 5}, "at least 19"),
     ],

@@ -120,3 +120,8 @@ def test_copies_and_nearly_constant_features_give_finite_results():
     result = ew.debiased_test(rows, n_resamples=19, rng=1)
     assert np.isfinite(result.edges.select_dtypes("number")).all(axis=None)
     assert "'0' and '1' (1.000)" in note(result, "Near-duplicate")
+
+
+def test_a_covariate_that_copies_a_node_is_refused(continuous):
+    with pytest.raises(ew.InputError, match="leave nothing of 'q1'"):
+        ew.debiased_test(continuous.assign(copy=2.5 * continuous["q1"]), "group", covariates="copy")

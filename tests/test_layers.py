@@ -103,6 +103,49 @@ def test_a_square_layer_with_numeric_ids_is_oriented_by_those():
     assert upright["node_a"][0] == "g0"
 
 
+def test_row_numbers_and_run_orders_never_stand_in_for_ids(omics, tmp_path):
+    (tables, samples), expected = omics, edges_of(*omics)
+    for numeric in (False, True):
+        files = {}
+        for name, table in {**tables, "samples": samples}.items():
+            table = (
+                table.set_axis(pd.Index(np.arange(1, 161), name="sample_id")) if numeric else table
+            )
+            table = table.sample(frac=1, random_state=len(name)).reset_index()
+            if name == "samples":
+                table.insert(0, "run_order", np.arange(160, 0, -1))
+            table.set_axis(range(1, 161)).to_csv(files.setdefault(name, tmp_path / f"{name}.csv"))
+        sheet = files.pop("samples")
+        pd.testing.assert_frame_equal(edges_of(files, sheet), expected)
+    ambiguous = pd.read_csv(sheet, index_col=0).rename(columns={"sample_id": "tube"})
+    with pytest.raises(ew.InputError, match="'run_order' and 'tube' all hold"):
+        edges_of(files, ambiguous.reset_index(drop=True))
+
+
+def test_feature_names_are_found_among_annotation_and_kept_as_written(omics, tmp_path):
+    tables, samples = omics
+    turned = tables["mrna"].T.rename_axis("gene").reset_index()
+    turned.insert(0, "chr", ["chr1", "chr2", "chr3"])
+    turned.to_csv(tmp_path / "mrna.csv")
+    tables["protein"].set_axis(["1.10", "1.1"], axis=1).T.to_csv(tmp_path / "mass.csv")
+    result = lrt(ew.Layers({n: tmp_path / f"{n}.csv" for n in ("mrna", "mass")}, samples), "group")
+    assert result.settings["variables"] == [
+        "mrna/TP53",
+        "mrna/ID",
+        "mrna/MYC",
+        "mass/1.10",
+        "mass/1.1",
+    ]
+    assert note(result, "named by column 'gene'")
+
+
+def test_a_feature_may_be_a_covariate(omics):
+    adjusted = edges_of(*omics, variables=["ID", "MYC"], covariates=["AKT"])
+    assert adjusted["weight_a"][0] == pytest.approx(
+        edges_of(*omics, variables=["ID", "MYC", "AKT"])["weight_a"][0]
+    )
+
+
 def test_who_is_lost_is_told_for_each_layer_and_group(omics):
     tables, samples = omics
     fewer = tables | {"protein": tables["protein"].drop(index=["S000", "S002", "S003"])}
@@ -193,6 +236,10 @@ def test_anndata_and_mudata(omics, tmp_path, monkeypatch):
         pd.testing.assert_frame_equal(lrt(data, "group").edges, expected)
     np.testing.assert_allclose(
         lrt(mrna, "group").edges["pvalue"], edges_of({"mrna": tables["mrna"]}, samples)["pvalue"]
+    )
+    nameless = anndata.AnnData(tables["mrna"].to_numpy(), obs=samples.reset_index(drop=True))
+    np.testing.assert_allclose(
+        lrt(nameless, "group").edges["pvalue"], lrt(mrna, "group").edges["pvalue"]
     )
     monkeypatch.setitem(sys.modules, "mudata", None)
     with pytest.raises(ew.InputError, match=r"edgewise\[omics\]"):

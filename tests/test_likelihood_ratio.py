@@ -109,6 +109,14 @@ def test_single_precision_moments_of_a_large_sample_agree_with_double(monkeypatc
     np.testing.assert_allclose(rough, exact, rtol=1e-4)
 
 
+def as_in_a_paper(matrix):
+    body = matrix.where(np.tri(4, k=-1, dtype=bool)).astype(object).mask(np.eye(4) > 0, "(.85)")
+    body = body.set_axis(["1", "2", "3", "4"], axis=1).iloc[:, :3].assign(SD=1.2)
+    body.index = [f"{k + 1}. {name}" for k, name in enumerate(matrix)]
+    body.loc["Note. * p < .05"] = np.nan
+    return body.rename_axis("Variable").reset_index()
+
+
 def as_matrices(tables, reshape=lambda matrix: matrix):
     return {name: ew.Correlations(reshape(t.corr()), n=len(t)) for name, t in tables.items()}
 
@@ -135,6 +143,7 @@ def test_matrices_use_the_corrected_weights_and_wald_the_textbook_ones():
     "reshape",
     [
         lambda m: m.iloc[::-1],
+        as_in_a_paper,
         lambda m: m * np.outer([1, 2, 3, 4], [1, 2, 3, 4]),
         lambda m: m.where(np.tri(4, k=-1, dtype=bool)),
         lambda m: m.where(np.tri(4, dtype=bool), 0),
@@ -159,6 +168,8 @@ def test_matrices_are_aligned_by_name_and_mix_with_rows():
     [
         (lambda m: m - np.eye(4), "network weights"),
         (lambda m: m + np.tri(4, k=-1) * 0.1, "'x0' and 'x1' differs between"),
+        (lambda m: m.mask(np.eye(4) > 0, 0.85), "reliabilities"),
+        (lambda m: m.rename(index=lambda name: f"item {name}"), "no row for 'x0'"),
         (lambda m: m.iloc[:2], "must be square"),
         (lambda m: m.mask(np.eye(4)[::-1] > 0), "is missing"),
         (lambda m: m * 0 - 0.9 + 1.9 * np.eye(4), "not positive definite"),

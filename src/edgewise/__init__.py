@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 from edgewise.errors import InputError
 
 if TYPE_CHECKING:
+    from edgewise.bayes.priors import Bernoulli, BetaBernoulli, StochasticBlock
     from edgewise.data.layers import Layers
     from edgewise.data.matrices import Correlations
     from edgewise.data.read import read
     from edgewise.estimators.gaussian import Correlation, Glasso, PartialCorrelation
     from edgewise.estimators.nodewise import Ising, Mixed
+    from edgewise.methods.bayes import bayes_test
     from edgewise.methods.bootstrap import bootstrap_test, stability
     from edgewise.methods.debiased import debiased_test
     from edgewise.methods.estimation import estimate
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 __all__ = [
+    "Bernoulli",
+    "BetaBernoulli",
     "Between",
     "Correlation",
     "Correlations",
@@ -34,6 +38,8 @@ __all__ = [
     "Network",
     "PartialCorrelation",
     "Result",
+    "StochasticBlock",
+    "bayes_test",
     "bootstrap_test",
     "debiased_test",
     "estimate",
@@ -45,6 +51,8 @@ __all__ = [
 
 # Imported on first use, so that `edgewise --help` does not wait for pandas and Numba.
 _MODULES = {
+    "Bernoulli": "bayes.priors",
+    "BetaBernoulli": "bayes.priors",
     "Between": "methods.families",
     "Correlation": "estimators.gaussian",
     "Correlations": "data.matrices",
@@ -55,6 +63,8 @@ _MODULES = {
     "Network": "results.network",
     "PartialCorrelation": "estimators.gaussian",
     "Result": "results.result",
+    "StochasticBlock": "bayes.priors",
+    "bayes_test": "methods.bayes",
     "bootstrap_test": "methods.bootstrap",
     "debiased_test": "methods.debiased",
     "estimate": "methods.estimation",

@@ -56,7 +56,7 @@ def compare(
         list[str] | None, p.several("A,B", "The groups; differences are B minus A.")
     ] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="permutation, lrt, bootstrap or debiased.")
+        str, Option(metavar="NAME", help="permutation, lrt, bootstrap, debiased or bayes.")
     ] = "permutation",
     variables: p.Variables = None,
     exclude: p.Exclude = None,
@@ -98,6 +98,30 @@ def compare(
     stability: Annotated[
         bool | None, Option("--stability", help="For bootstrap: add each network's stability.")
     ] = None,
+    reference: Annotated[
+        list[str] | None,
+        p.several("X|A=X,...", "For bayes: the neutral answer of blume_capel nodes."),
+    ] = None,
+    difference_prior: Annotated[
+        str | None,
+        Option(
+            metavar="NAME[:X,...]",
+            help="For bayes: bernoulli[:P], beta_bernoulli[:A,B] or stochastic_block[:A,B,A,B] "
+            "(within, then between).  [default: bernoulli:0.5]",
+        ),
+    ] = None,
+    difference_scale: Annotated[float | None, p.bayes("A difference's prior scale.", 1)] = None,
+    interaction_scale: Annotated[float | None, p.bayes("An edge's prior scale.", 1)] = None,
+    family: Annotated[str | None, p.bayes("The priors' shape: cauchy or normal.", "cauchy")] = None,
+    select_differences: Annotated[bool | None, p.bayes("Test the edges.", "yes")] = None,
+    select_thresholds: Annotated[bool | None, p.bayes("Test the thresholds.", "no")] = None,
+    min_bayes_factor: Annotated[float | None, p.bayes("What a verdict takes.", 10)] = None,
+    check_scales: Annotated[
+        str | None, p.bayes("Factors on the scale to try, or none.", "0.5,2")
+    ] = None,
+    chains: Annotated[int | None, p.bayes("How many chains.", 32)] = None,
+    max_error: Annotated[float | None, p.bayes("Of an inclusion probability.", 0.01)] = None,
+    max_sweeps: Annotated[int | None, p.bayes("The longest run.", 16384)] = None,
     correction: Annotated[
         str | None,
         Option(

@@ -5,7 +5,7 @@ import csv
 import inspect
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ METHODS = {
     "lrt": "likelihood_ratio_test",
     "bootstrap": "bootstrap_test",
     "debiased": "debiased_test",
+    "bayes": "bayes_test",
 }
 _RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs"}
 _KEYWORDS = {flag: keyword for keyword, flag in _RENAMED.items()}
@@ -60,22 +61,23 @@ def items(flag: Sequence[str] | None) -> list[str] | None:
 def pairs(flag: Sequence[str] | None, name: str, mark: str, example: str) -> list[tuple[str, str]]:
     found = []
     for item in items(flag) or []:
-        left, _, right = item.rpartition(mark)
+        # An edge may be written as it is printed, for names such as PC 34:1.
+        left, _, right = item.rpartition(" -- " if name == "edges" and " -- " in item else mark)
         if not left or not right:
             raise InputError(f"--{name} takes pairs such as {example}; got {item!r}.")
         found.append((left.strip(), right.strip()))
     return found
 
 
-def cutoff_from(flag: Sequence[str]) -> float | dict[str, float]:
+def number_or_pairs(flag: Sequence[str], name: str) -> float | dict[str, float]:
     try:
         if len(flag) == 1 and "=" not in flag[0]:
             return float(flag[0])
-        return {node: float(cut) for node, cut in pairs(flag, "cutoff", "=", "sleep=2")}
+        return {node: float(cut) for node, cut in pairs(flag, name, "=", "sleep=2")}
     except ValueError:
         given = ",".join(flag)
         raise InputError(
-            f"--cutoff takes a number, or pairs such as sleep=2; got {given!r}."
+            f"--{name} takes a number, or pairs such as sleep=2; got {given!r}."
         ) from None
 
 
@@ -84,6 +86,36 @@ def communities_from(flag: Sequence[str] | None) -> dict[str, list[str]] | None:
     for node, community in pairs(flag, "communities", "=", "sleep=body"):
         members[community].append(node)
     return dict(members) or None
+
+
+def _numbers(flag: str, name: str) -> list[float]:
+    try:
+        return [float(item) for item in items([flag]) or [] if item != "none"]
+    except ValueError:
+        raise InputError(f"--{name} takes numbers between commas; got {flag!r}.") from None
+
+
+def prior_from(flag: str) -> Any:
+    name, _, rest = flag.partition(":")
+    name, numbers = name.replace("-", "_"), _numbers(rest, "difference-prior")
+    makers: dict[tuple[str, int], Callable[..., Any]] = {
+        ("bernoulli", 1): ew.Bernoulli,
+        ("beta_bernoulli", 2): ew.BetaBernoulli,
+        ("stochastic_block", 4): lambda a, b, c, d: ew.StochasticBlock((a, b), (c, d)),
+    }
+    if numbers and (name, len(numbers)) not in makers:
+        raise InputError(
+            "--difference-prior takes bernoulli:P, beta_bernoulli:A,B or stochastic_block:A,B,A,B; "
+            f"got {flag!r}."
+        )
+    return makers[name, len(numbers)](*numbers) if numbers else name
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "communities": communities_from,
+    "difference_prior": prior_from,
+    "check_scales": lambda flag: _numbers(flag, "check-scales"),
+}
 
 
 def edges_from(flag: Sequence[str] | None, between: Sequence[str] | None) -> Any:
@@ -136,12 +168,19 @@ def options_for(function: str, given: Mapping[str, Any]) -> dict[str, Any]:
     flags = {flag: value for flag, value in given.items() if value is not None}
     options = {_KEYWORDS.get(flag, flag): v for flag, v in flags.items() if flag not in _NO_OPTIONS}
     options |= {name: items(flags[name]) for name in _LISTS if name in flags}
-    for name, parse in [("cutoff", cutoff_from), ("communities", communities_from)]:
+    options |= {
+        name: number_or_pairs(flags[name], name)
+        for name in ("cutoff", "reference")
+        if name in flags
+    }
+    for name, parse in _PARSERS.items():
         options |= {name: parse(flags[name])} if name in flags else {}
     if "types" in flags:
         options["types"] = dict(pairs(flags["types"], "types", "=", "age=continuous"))
     if chosen := edges_from(flags.get("edges"), flags.get("between")):
         options["edges"] = chosen
+    if "sizes" in flags and function != METHODS["lrt"]:
+        raise InputError("--sizes is for --method lrt.")
     tuning = {name: flags[name] for name in _TUNING if name in flags}
     for name in [*options, *tuning]:
         keyword = "estimator" if name in tuning else name

@@ -14,6 +14,10 @@ def column(help: str) -> Any:
     return several("COLUMN", help)
 
 
+def bayes(help: str, default: object) -> Any:
+    return Option(help=f"For bayes. {help}  [default: {default}]", show_default=False)
+
+
 def _name(help: str) -> Any:
     return Option(metavar="NAME", help=help)
 
@@ -27,7 +31,12 @@ Samples = Annotated[
 ]
 Variables = Annotated[Items, several("A,B,C", "The columns that become nodes; in layers, LAYER/A.")]
 Exclude = Annotated[Items, several("A,B,C", "Columns to ignore.")]
-Types = Annotated[Items, several("A=TYPE,...", "binary, ordinal, nominal, count or continuous.")]
+Types = Annotated[
+    Items,
+    several(
+        "A=TYPE,...", "binary, ordinal, nominal, count, continuous or, for bayes, blume_capel."
+    ),
+]
 Cutoff = Annotated[Items, several("X|A=X,...", "Make nodes binary: 1 from this score up.")]
 Cluster = Annotated[str | None, column("Resample these clusters as wholes.")]
 Covariates = Annotated[Items, several("A,B", "Adjust for these columns.")]

@@ -90,7 +90,8 @@ def _joined(stacked: Stacked, grouping: Grouping, selection: Selection) -> Group
     complete, note = on_absent(stacked.absent, labels, phrases)
     require_rows(phrases, labels[complete], f" in every layer. {note[:-1]}")
     labels = np.where(complete | (selection.missing != "listwise"), labels, -1)
-    return Grouping(grouping.names, labels, [*grouping.notes, *stacked.notes, note])
+    *on_layers, on_ids = stacked.notes
+    return Grouping(grouping.names, labels, [*grouping.notes, *on_layers, f"{on_ids} {note}"])
 
 
 def _on_backward_order(first: Hashable, second: Hashable) -> list[str]:
@@ -123,7 +124,7 @@ def _stack(data: Any, selection: Selection, design: DesignOptions) -> Stacked:
     roles = design.columns()
     exclude = [name for name in as_list(selection.exclude) if fold(name) not in map(fold, roles)]
     if (layers := as_layers(data)) is not None:
-        return join_layers(layers, replace(selection, exclude=exclude))
+        return join_layers(layers, replace(selection, exclude=exclude), roles)
     return stack(data, selection.named(), exclude, selection.encoding, roles)
 
 
@@ -167,7 +168,7 @@ def _build(
         values = _matrix(readings)
 
     needed = sampling.gaps() | covariates.gaps()
-    usable, gap_notes = usable_rows(nodes, values, needed, selection.missing, cells, phrases)
+    usable, gap_notes = usable_rows(nodes, values, needed, selection, cells, phrases)
     rows, notes = np.flatnonzero(usable), notes + gap_notes
     if design.pair:
         rows, matching = sampling.matched_rows(usable, phrases)

@@ -60,6 +60,7 @@ def read_column(
     if nominal and len(levels.keys) > 2:
         return _as_categories(levels, role)
     mostly_numbers = np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2
+    mostly_numbers |= isinstance(column.name, Feature) and np.isfinite(values).any()  # "<LOD"
     if mostly_numbers and not is_named_as_id(column.name, len(levels.keys)):
         return Reading(None, fault=_stray_text(column, filled & np.isnan(values), "numbers"))
     return Reading(None, role) if role == "a date" else _from_words(column, levels, role)

@@ -34,8 +34,8 @@ def split(data: Any) -> tuple[Mapping[str, Any], pd.DataFrame | None]:
 
 
 def opened(layers: Mapping[str, Any], samples: Any) -> tuple[dict[str, Any], Any]:
-    """Each AnnData among `layers` as a table; and `samples` or, without those, their `obs`."""
-    found, sheets = dict(layers), []
+    """The AnnData among `layers`, as tables; and `samples` or, without those, their `obs`."""
+    found, sheets = {}, []
     for name in (name for name, layer in layers.items() if is_container(layer)):
         data = _loaded(layers[name])
         if hasattr(data, "mod"):

@@ -4,17 +4,19 @@ import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data import containers
-from edgewise.data.features import Feature
+from edgewise.data.axes import Axis, require_distinct_ids, row_axes, sheet_ids, upright
+from edgewise.data.features import Feature, spelled
+from edgewise.data.read import read_table
 from edgewise.data.selection import Selection, as_list
 from edgewise.data.tables import Stacked, as_table, find_columns
-from edgewise.data.text import id_key
+from edgewise.data.text import fold
 from edgewise.errors import InputError, counted, joined, listed
 
 _MONTH = "(jan|feb|mar|mär|mrz|mrt|apr|may|jun|jul|aug|sep|oct|okt|nov|dec|dez)[a-z]?"
@@ -46,136 +48,73 @@ class Layers:
             )
 
 
-class _Axis(NamedTuple):
-    """Labels that may be sample ids."""
-
-    labels: "pd.Index[Any]"
-    keys: "pd.Index[str]"  # empty for a gap
-    column: Hashable | None = None  # where they stand, unless that is the index or the header
-
-    @classmethod
-    def of(cls, labels: Any, column: Hashable | None = None) -> "_Axis":
-        labels = pd.Index(labels, tupleize_cols=False)
-        keys = ["" if gap else id_key(x) for x, gap in zip(labels, labels.isna(), strict=True)]
-        return cls(labels, pd.Index(keys, dtype=object), column)
-
-    def matches(self, known: Iterable[str]) -> int:
-        return len((set(self.keys) - {""}).intersection(known))
-
-
 def as_layers(data: Any) -> Layers | None:
     if containers.is_container(data):
         return Layers(*containers.split(data))
     return data if isinstance(data, Layers) else None
 
 
-def join_layers(given: Layers, selection: Selection) -> Stacked:
+def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> Stacked:
     """The sheet's columns and then every layer's features, with a row for each sample."""
-    sources, sheet_source = containers.opened(given.layers, given.samples)
+    known_way_round, sheet_source = containers.opened(given.layers, given.samples)
     if sheet_source is None:
         raise InputError(
             "Layers need a sample sheet, `samples=`, with a row for each sample: its id, which "
             "shows which way round each table is, and its group."
         )
-    tables = {str(name): _table(source, selection) for name, source in sources.items()}
-    axes = {name: (_row_axes(t, 1), _Axis.of(t.columns)) for name, t in tables.items()}
-    seen = {key for rows, header in axes.values() for a in (*rows, header) for key in a.keys}
-    sheet, ids = _sheet(_table(sheet_source, selection), seen)
+    tables = {
+        name: _table(known_way_round.get(name, source), selection)
+        for name, source in given.layers.items()
+    }
+    seen = {
+        key
+        for t in tables.values()
+        for axis in (*row_axes(t), Axis.of(t.columns))
+        for key in axis.keys
+    }
+    sheet = _table(sheet_source, selection)
+    ids = sheet_ids(sheet, seen)
+    layers, notes = {}, []
+    for name, table in tables.items():
+        own = Axis.of(table.index)
+        if name not in known_way_round:
+            table, own, turned = upright(str(name), table, ids)
+            notes += turned
+        require_distinct_ids(own, f"layer {name!r}")
+        _require_named_features(str(name), table.columns)
+        features = pd.Index([Feature(str(name), column) for column in table.columns], dtype=object)
+        layers[str(name)] = table.set_axis(features, axis=1), own
 
-    layers = {name: _by_sample(name, tables[name], *axes[name], ids) for name in tables}
     columns = [*sheet.columns, *(f for table, _ in layers.values() for f in table.columns)]
     dropped = set(find_columns(as_list(selection.exclude), columns, "exclude"))
-    named = selection.named()
-    wanted = set(columns if named is None else find_columns(named, columns, "variables")) - dropped
-    parts, absent, notes = [sheet[[c for c in sheet.columns if c not in dropped]]], {}, []
+    wanted = set(columns)
+    if (named := selection.named()) is not None:
+        in_roles = [
+            c
+            for c in columns
+            if {fold(c), fold(getattr(c, "name", c))} & {fold(spelled(r)) for r in roles}
+        ]
+        wanted = {*find_columns(named, columns, "variables"), *in_roles}
+    sheet = sheet.set_axis(ids.labels.rename(None))
+    parts, absent = [sheet[[c for c in sheet.columns if c not in dropped]]], {}
     for name, (table, own) in layers.items():
-        if features := [feature for feature in table.columns if feature in wanted]:
+        if used := [f for f in table.columns if f in wanted and f not in dropped]:
             known = own.keys.isin(ids.keys)
-            part = table.loc[known, features].set_axis(own.keys[known]).reindex(ids.keys)
+            part = table.loc[known, used].set_axis(own.keys[known]).reindex(ids.keys)
             parts.append(part.set_axis(sheet.index))
             absent[name] = ~ids.keys.isin(own.keys)
-            notes += _on_layer(name, own.labels[~known], features)
-    return Stacked(pd.concat(parts, axis=1), None, absent, notes)
+            notes += _on_layer(name, own.labels[~known], used)
+    source = "index" if ids.column is None else f"column {str(ids.column)!r}"
+    return Stacked(
+        pd.concat(parts, axis=1), None, absent, [*notes, f"Joined by the sample sheet's {source}."]
+    )
 
 
 def _table(source: Any, selection: Selection) -> pd.DataFrame:
-    table = as_table(source, selection.encoding)
-    return table.reset_index(drop=True) if isinstance(source, str | os.PathLike) else table
-
-
-def _row_axes(table: pd.DataFrame, columns: int) -> list[_Axis]:
-    """The likeliest first. Row numbers are no ids, as they would join by position."""
-    index = table.index.to_flat_index()
-    firsts = [_Axis.of(column, name) for name, column in table.iloc[:, :columns].items()]
-    if index.name is not None or index.dtype.kind not in "iu":
-        return [_Axis.of(index), *firsts]
-    return firsts if isinstance(index, pd.RangeIndex) else [*firsts, _Axis.of(index)]
-
-
-def _sheet(table: pd.DataFrame, seen: set[str]) -> tuple[pd.DataFrame, _Axis]:
-    """Indexed by the ids that the layers share, which may stand in any column."""
-    ids = max(_row_axes(table, table.shape[1]), key=lambda axis: axis.matches(seen))
-    if not ids.matches(seen):
-        raise InputError(
-            f"No id in the sample sheet, which starts with {listed(ids.labels[:3])}, occurs in a "
-            "layer's first column, index or header. Samples are joined by id, never by position."
-        )
-    if (ids.keys == "").any():
-        raise InputError(
-            f"The sample sheet has {counted(np.sum(ids.keys == ''), 'row')} without an id. Fill "
-            "in or remove each."
-        )
-    _require_distinct_ids(ids, "the sample sheet")
-    return table.set_axis(ids.labels.rename(None)), ids
-
-
-def _require_distinct_ids(axis: _Axis, where: str) -> None:
-    repeated = axis.labels[axis.keys.duplicated() & (axis.keys != "")]
-    if len(repeated):
-        raise InputError(
-            f"More than one sample in {where} has the id {listed(repeated.unique())}. Keep one "
-            "of each, average the replicates, or give each sample an id of its own."
-        )
-
-
-def _by_sample(
-    name: str, table: pd.DataFrame, rows: list[_Axis], header: _Axis, ids: _Axis
-) -> tuple[pd.DataFrame, _Axis]:
-    """The layer with a row for each sample and a `Feature` for each column; and its ids."""
-    known = set(ids.keys)
-    down = max(rows, key=lambda axis: axis.matches(known))
-    found = down.matches(known), header.matches(known)
-    # Counts may hit a few numeric ids by chance; true ids make up most of their axis or the sheet.
-    shares = [
-        count / min(len(axis.keys), len(known))
-        for count, axis in zip(found, (down, header), strict=True)
-    ]
-    if not any(found):
-        raise InputError(
-            f"Layer {name!r} has none of the sample sheet's ids ({listed(ids.labels[:3])}): its "
-            f"rows start with {listed(rows[0].labels[:3])}, and its columns with "
-            f"{listed(header.labels[:3])}. Spell the ids alike, in the first column or the header."
-        )
-    if min(shares) > 0.5 * max(shares):
-        raise InputError(
-            f"Both the rows and the columns of layer {name!r} carry sample ids, so it is not "
-            "clear which are the samples. Give the features names unlike the ids."
-        )
-    if shares[0] > shares[1]:
-        own, table = down, table if down.column is None else table.drop(columns=[down.column])
-    else:
-        names = rows[0]
-        if names.column is not None and id_key(names.column) in known:  # no column of names
-            names = _Axis.of(table.index)
-        table = table if names.column is None else table.drop(columns=[names.column])
-        # Columns of annotation would turn every number into an object.
-        numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes])
-        table = table.loc[:, numeric | _Axis.of(table.columns).keys.isin(known)]
-        own, table = _Axis.of(table.columns), table.T.set_axis(names.labels, axis=1)
-    _require_distinct_ids(own, f"layer {name!r}")
-    _require_named_features(name, table.columns)
-    features = pd.Index([Feature(name, column) for column in table.columns], dtype=object)
-    return table.set_axis(features, axis=1), own
+    if not isinstance(source, str | os.PathLike):
+        return as_table(source)
+    # Ids and names such as 1.10 or 007 must stay as they are written.
+    return as_table(read_table(source, selection.encoding, text_columns=1).reset_index(drop=True))
 
 
 def _require_named_features(layer: str, names: "pd.Index[Any]") -> None:
@@ -202,8 +141,8 @@ def _on_layer(name: str, strangers: "pd.Index[Any]", features: list[Any]) -> lis
     notes = []
     if len(strangers):
         notes.append(
-            f"Left out {counted(len(strangers), 'sample')} of layer {name!r} that the sample "
-            f"sheet lacks: {listed(strangers, 4)}."
+            f"Left out {len(strangers):,} of layer {name!r} that the sample sheet lacks, whether "
+            f"samples or annotation: {listed(strangers.astype(object).fillna('(no id)'), 4)}."
         )
     if dates := _dates(feature.name for feature in features):
         notes.append(
@@ -229,4 +168,4 @@ def on_absent(
         if (lost := by_group(flags))
     ]
     kept = joined(by_group(complete), len(phrases)) or "none"
-    return complete, f"Joined by sample id. Samples in every layer: {kept}.{''.join(lacks)}"
+    return complete, f"Samples in every layer: {kept}.{''.join(lacks)}"

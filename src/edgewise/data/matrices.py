@@ -1,5 +1,6 @@
 """Groups that are known only by their correlation matrices."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
@@ -18,6 +19,7 @@ from edgewise.errors import InputError, listed
 from edgewise.estimators.base import Floats
 from edgewise.estimators.requirements import require_variation
 
+_WORD, _FOOTNOTE = re.compile(r"[^\W\de]"), re.compile(r"\s*(notes?\b[.:]|\*)", re.IGNORECASE)
 _PRINTED = 0.0101  # how far two copies of one correlation may be apart, in two decimals
 
 
@@ -67,7 +69,7 @@ def from_matrices(
         given = list(data.values())[grouping.labels.tolist().index(position)]
         if not isinstance(given, Correlations):
             given = _reduced(given, selection, covariates, f"group {str(name)!r}", notes)
-        tables[name] = _labelled(given.matrix, selection.encoding, f"group {str(name)!r}")
+        tables[name] = _labelled(given.matrix, selection.encoding, f"group {str(name)!r}", notes)
         sizes.append(int(given.n))
     columns = dict.fromkeys(column for table in tables.values() for column in table.columns)
     held, named = find_columns(covariates, columns, "covariates"), selection.named()
@@ -91,34 +93,61 @@ def _reduced(
     return Correlations(pd.DataFrame(values, columns=dataset.nodes).corr(), n=len(values))
 
 
-def _labelled(source: Any, encoding: str | None, where: str) -> pd.DataFrame:
-    """A whole correlation matrix, with its rows in the order of its columns."""
+def _square(source: Any, encoding: str | None, where: str) -> pd.DataFrame:
+    """With the nodes' names on its columns, and its rows in their order."""
     table = as_frame(source, encoding)
-    if table.shape[1] == len(table) + 1:
+    if sum(bool(re.fullmatch(r"-?\d*[.,]\d+\**", str(name))) for name in table.columns) > 1:
+        raise InputError(f"The matrix of {where} starts with numbers. Add a header of names.")
+    firsts = levels_of(table.iloc[:, 0]).keys
+    if table.shape[1] == len(table) + 1 or np.sum([bool(_WORD.search(key)) for key in firsts]) > 1:
         table = table.set_index(table.columns[0])
+        table = table[[not _FOOTNOTE.match(str(name)) for name in table.index]]
+    named_rows = table.index.dtype.kind not in "iuf"
+    numbered = [name for name in table.columns if re.fullmatch(r"\(?\d+[.)]?", str(name))]
+    if (
+        named_rows
+        and len(numbered) >= max(len(table) - 1, 1)
+        and not set(numbered) & set(table.index)
+    ):
+        # As in papers: the rows have the names, and the last column, or one of means, may vary.
+        names = [re.sub(r"^\(?\d+[.)]?\s+", "", str(name).strip()) for name in table.index]
+        table = table[numbered].set_axis(range(len(numbered)), axis=1).set_axis(names)
+        if len(numbered) <= len(names):
+            table = table.reindex(columns=range(len(names))).set_axis(names, axis=1)
     if table.shape[1] != len(table):
         raise InputError(
             f"The matrix of {where} has {len(table):,} rows and {table.shape[1]:,} columns. It "
             "must be square, apart from a header and a first column of names."
         )
     rows, columns = ([fold(name) for name in axis] for axis in table.axes)
-    if sorted(rows) == sorted(columns) and rows != columns:
-        table = table.iloc[[rows.index(name) for name in columns]]
-    elif rows != columns and table.index.dtype.kind not in "iu" and set(rows) & set(columns):
+    if sorted(rows) == sorted(columns):
+        return table if rows == columns else table.iloc[[rows.index(name) for name in columns]]
+    if named_rows:
         odd = [str(name) for name in table.columns if fold(name) not in rows]
         raise InputError(f"The matrix of {where} has no row for {listed(odd)}. Name both alike.")
+    return table
+
+
+def _labelled(source: Any, encoding: str | None, where: str, notes: list[str]) -> pd.DataFrame:
+    """A whole correlation matrix."""
+    table = _square(source, encoding, where)
     cells = np.column_stack([_numbers(column, where) for _, column in table.items()])
-    diagonal = np.nan_to_num(cells.diagonal(), nan=1.0)
-    if (diagonal <= 0).any():
+    diagonal = np.where(np.isnan(cells.diagonal()), 1, cells.diagonal())
+    if not ((diagonal > 0) & (diagonal < np.inf)).all():
         raise InputError(
-            f"The diagonal of the matrix of {where} is not positive, as in a matrix of network "
-            "weights. The test needs plain correlations or covariances."
+            f"The diagonal of the matrix of {where} is not positive and finite, as in a matrix of "
+            "network weights. The test needs plain correlations or covariances."
         )
-    if len(set(diagonal)) > 1 and (diagonal < 1).all() and np.isnan(cells).any():
-        raise InputError(
-            f"The diagonal of the matrix of {where} may hold variances or, as in many papers, "
-            "reliabilities. For correlations, empty it; for covariances, give both triangles."
-        )
+    if not np.allclose(diagonal, 1):
+        printed = (diagonal == diagonal.round(3)).all() and not (
+            np.abs(cells - np.diag(diagonal)) > 1
+        ).any()
+        if printed and ((diagonal < 1).all() or np.isnan(cells).any()):
+            raise InputError(
+                f"The diagonal of the matrix of {where} may hold variances or, as in many papers, "
+                "reliabilities or SDs. Give correlations, with 1 or nothing on the diagonal."
+            )
+        notes.append(f"The matrix of {where} was read as covariances, as its diagonal is not 1.")
     cells = cells / np.sqrt(np.outer(diagonal, diagonal))
     np.fill_diagonal(cells, 1)
     if np.tril(cells, -1).any() != np.triu(cells, 1).any():  # a triangle filled with zeros
@@ -138,8 +167,11 @@ def _labelled(source: Any, encoding: str | None, where: str) -> pd.DataFrame:
 def _numbers(column: "pd.Series[Any]", where: str) -> Floats:
     if column.dtype.kind in "iuf":
         return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
-    levels = levels_of(column)
-    values = [number(key.rstrip("*† ")) for key in levels.keys]  # papers star the significant
+    # Papers star the significant, and may put a dash or a bracketed reliability on the diagonal.
+    levels = levels_of(
+        column.astype(str).str.replace(r"[*†]+|^\s*(--+|\(.*\))\s*$", "", regex=True), ["none"]
+    )
+    values = [number(key) for key in levels.keys]
     if stray := [key for key, value in zip(levels.keys, values, strict=True) if np.isnan(value)]:
         raise InputError(
             f"In the matrix of {where}, column {str(column.name)!r} holds {listed(stray, 3)}, "

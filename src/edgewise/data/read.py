@@ -39,6 +39,13 @@ def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.Dat
     The separator is detected; title lines and empty rows are skipped. `encoding` is needed only
     for files that are not UTF-8, UTF-16 or Windows-1252.
     """
+    return read_table(path, encoding, text_columns=0)
+
+
+def read_table(
+    path: str | os.PathLike[str], encoding: str | None, text_columns: int
+) -> pd.DataFrame:
+    """So many leading columns are not parsed as numbers."""
     file = Path(path).expanduser()
     text = _decode(file, encoding).replace("\r\n", "\n").replace("\r", "\n")
     try:
@@ -60,6 +67,7 @@ def read(path: str | os.PathLike[str], *, encoding: str | None = None) -> pd.Dat
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
+            dtype=dict.fromkeys(range(text_columns), str),
             **_number_format(head[first_row:], len(names), separator),
         )
     except (csv.Error, pd.errors.ParserError) as error:

@@ -5,14 +5,12 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import NDArray
 
+from edgewise.data.selection import Selection
 from edgewise.errors import InputError, counted, joined
 from edgewise.resampling.strata import Codes
 
 FEWEST_ROWS = 5
-_RULES = {
-    "pairwise": "each correlation uses the rows that have both answers",
-    "impute": "the correlations are estimated by expectation-maximisation (EM)",
-}
+_PAIRWISE = "each correlation uses the rows that have both answers"
 
 Flags = NDArray[np.bool_]
 
@@ -21,12 +19,12 @@ def usable_rows(
     nodes: list[Hashable],
     values: NDArray[np.float64],
     needed: dict[Hashable, Flags],
-    missing: str,
+    selection: Selection,
     cells: Codes,
     phrases: list[str],
 ) -> tuple[Flags, list[str]]:
     """The rows that the rule for gaps keeps, and notes. No rule keeps a gap in a `needed` one."""
-    gaps, notes = np.isnan(values), []
+    gaps, notes, missing = np.isnan(values), [], selection.missing
     holed = {nodes[j]: gaps[:, j] for j in np.flatnonzero(gaps.any(axis=0))}
     fatal = needed | (holed if missing == "listwise" else {})
     blank = np.asarray(gaps.all(axis=1))
@@ -49,9 +47,10 @@ def usable_rows(
             f"{where}"
         )
     if holed and gaps[usable].any():
+        rule = selection.imputation if missing == "impute" else _PAIRWISE
         shares = [f"{gaps[usable & (cells == c)].mean():.1%} in {p}" for c, p in enumerate(phrases)]
         notes.append(
-            f"Kept {counted(gaps[usable].any(axis=1).sum(), 'row')} with gaps: {_RULES[missing]}. "
+            f"Kept {counted(gaps[usable].any(axis=1).sum(), 'row')} with gaps: {rule}. "
             f"Answers missing: {joined(shares)}. {_most_gaps(holed)}"
         )
     return usable, notes

@@ -23,6 +23,8 @@ class Selection:
     #: Whether unordered text becomes a node without being named, as the estimator can use it.
     categories: bool = False
     most_nodes: int = MOST_NODES
+    #: What "impute" does in this method, for the note.
+    imputation: str = "the correlations are estimated by expectation-maximisation (EM)"
 
     def __post_init__(self) -> None:
         require_choice("missing", self.missing, ["listwise", "pairwise", "impute"])

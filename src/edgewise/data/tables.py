@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.data.features import Feature, spelled
+from edgewise.data.features import SHEET, Feature, spelled
 from edgewise.data.read import read
 from edgewise.data.text import fold
 from edgewise.errors import InputError, listed, suggestion
@@ -37,6 +37,8 @@ def as_frame(data: Any, encoding: str | None) -> pd.DataFrame:
         table = data
     elif type(data).__module__.startswith("polars") and hasattr(data, "get_columns"):
         table = pd.DataFrame({column.name: _from_polars(column) for column in data.get_columns()})
+    elif hasattr(data, "obs") and hasattr(data, "to_df"):  # one group's AnnData
+        table = data.to_df()
     elif isinstance(data, np.ndarray) and data.ndim == 2:
         table = pd.DataFrame(data)
     elif hasattr(data, "weights") or hasattr(data, "matrix"):
@@ -81,8 +83,8 @@ def require_not_a_network(table: pd.DataFrame) -> None:
 def _matrix_refusal() -> InputError:
     return InputError(
         "This is a matrix of weights or correlations, not data with a row for each person, which "
-        "resampling needs. `likelihood_ratio_test` compares correlation matrices, given each "
-        "group's with its sample size: `Correlations(matrix, n=200)`."
+        "resampling needs. `likelihood_ratio_test` compares correlation matrices, given every "
+        "group's, each with its sample size: `Correlations(matrix, n=200)`."
     )
 
 
@@ -102,6 +104,7 @@ def find_columns(
     found: list[Hashable] = []
     for given in wanted:
         name = str(given) if str(given) in by_text else spelled(given)
+        name = name if name in by_text else name.removeprefix(f"{SHEET}/")
         matches = [by_text[name]] if name in by_text else by_name[name] or by_folded[fold(name)]
         if len(matches) > 1 and isinstance(matches[-1], Feature):
             raise InputError(

@@ -27,6 +27,11 @@ def summing_step(function: Function) -> Function:
     return step(function, fastmath={"reassoc", "contract"})
 
 
+def borrowing_step(function: Function) -> Function:
+    """As `step`, for one that makes no arrays. Those that it is given are not reference counted."""
+    return step(function, _nrt=False)
+
+
 class _Announcer(event.Listener):
     announced = False  # once in a process is enough
 

@@ -196,6 +196,17 @@ def section(_typing: Any, vector: Any, start: Any, length: Any) -> Any:
     return vector(vector, start, length), lower
 
 
+@intrinsic
+def square(_typing: Any, vector: Any, size: Any) -> Any:
+    """`vector[: size * size].reshape(size, size)`, as a view."""
+
+    def lower(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        side = context.cast(builder, arguments[1], size, types.intp)
+        return cgutils.pack_array(builder, [builder.extract_value(arguments[0], 0), side, side])
+
+    return _LaneArrayType(vector.dtype, 2)(vector, size), lower
+
+
 def _spread(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:
     """Copy a scalar to every lane; vectors pass through."""
     if isinstance(kind, _LanesType | _MaskType):

@@ -1,7 +1,6 @@
 """How large is each difference, and is it robust? And how steady is one network?"""
 
 from collections.abc import Hashable, Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,11 @@ import pandas as pd
 from edgewise.data.assembly import in_groups, one_sample
 from edgewise.data.design import DesignOptions
 from edgewise.data.selection import Selection
-from edgewise.errors import InputError, counted, require_choice
+from edgewise.errors import counted, require_choice
 from edgewise.estimators.choose import EstimatorOption, named_estimator, takes_categories
 from edgewise.methods import cautions, direct, edge_tables, options
 from edgewise.methods.bootstrap_findings import Differences
-from edgewise.methods.bootstrap_run import Bootstrapped, require_scale, stability_words
+from edgewise.methods.bootstrap_run import Bootstrapped, require_unpenalised, stability_words
 from edgewise.methods.estimation import checked_estimator
 from edgewise.methods.families import EdgesOption, edge_family
 from edgewise.methods.measure_options import MeasuresOption, wanted_measures
@@ -96,10 +95,9 @@ def bootstrap_test(
     """
     _require_options(interval, scale, classic, alpha, n_resamples)
     options.require_flag("stability", stability)
-    if min_difference is not None and not _is_within(min_difference, 0, np.inf):
-        raise InputError(f"`min_difference=` must be a positive number; got {min_difference!r}.")
-    if not (min_sign_stability in (0, 1) or _is_within(min_sign_stability, 0, 1)):
-        raise InputError(f"`min_sign_stability=` must be from 0 to 1; got {min_sign_stability!r}.")
+    if min_difference is not None:
+        min_difference = options.number_within("min_difference", min_difference, 0, 100) or None
+    steadiness = options.number_within("min_sign_stability", min_sign_stability, 0, 1)
     options.require_correction(correction or "bh", resampled=True)
     seed, named = options.seed_from(rng), named_estimator(estimator)
     selection = Selection(
@@ -111,15 +109,15 @@ def bootstrap_test(
     wanted = wanted_measures(measures, nodes, communities, None, dataset.nodes)
     family = edge_family(edges, dataset, wanted.communities)
     chosen = checked_estimator(named, True, dataset)
-    require_scale(scale, chosen)
+    require_unpenalised(interval, scale, chosen)
     correction = correction or ("max" if chosen.sparse else "bh")
     options.require_room(dataset, family.edges, correction, follow_all=True)
     settings = options.settings("bootstrap", group, dataset, design, selection) | {
         "estimator": chosen.settings(),
         "interval": interval,
         "scale": scale,
-        "min_difference": None if min_difference is None else float(min_difference),
-        "min_sign_stability": float(min_sign_stability),
+        "min_difference": min_difference,
+        "min_sign_stability": steadiness,
         "stability": bool(stability),
         "classic": bool(classic),
         "edges": family.setting,
@@ -221,7 +219,7 @@ def stability(
     wanted = wanted_measures(measures, nodes, communities, None, dataset.nodes)
     family = edge_family(edges, dataset, wanted.communities)
     chosen = checked_estimator(named, True, dataset)
-    require_scale(scale, chosen)
+    require_unpenalised(interval, scale, chosen)
     settings = options.settings("stability", None, dataset, design, selection) | {
         "estimator": chosen.settings(),
         "interval": interval,
@@ -252,7 +250,7 @@ def _one_network(run: Bootstrapped, progress: bool | None) -> Result:
     else:
         level = f"{100 * (1 - run.settings['alpha']):g}% {INTERVALS[run.settings['interval']]}"
         clear = np.sum(edges["low"] * edges["high"] > 0)
-        steady = f"{clear:,} have a {level} interval that excludes zero, without correction"
+        steady = f"the {level} interval excludes zero for {clear:,}, without correction"
     summary = (
         f"Of {counted(len(edges), 'possible edge')}, estimated from {network.n:,} rows, {steady}.",
         stability_words(dataset, coefficients),
@@ -268,10 +266,6 @@ def _one_network(run: Bootstrapped, progress: bool | None) -> Result:
         diagnostics=run.diagnostics(coefficients),
         case_dropping=dropping,
     )
-
-
-def _is_within(value: Any, low: float, high: float) -> bool:
-    return isinstance(value, Real) and low < float(value) < high
 
 
 def _require_options(interval: str, scale: str, classic: bool, alpha: float, draws: int) -> None:

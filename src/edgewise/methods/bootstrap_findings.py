@@ -206,7 +206,10 @@ class Differences:
         own = {name: column[self.widest] for name, column in by_pair.items()} | self.of_edges
         if pairs > 1:  # The widest pair is chosen from the data, which its interval allows for.
             signs, kind = np.where(own["difference"] < 0, -1, 1), "draws_" * run.estimator.sparse
-            wider = run.spread(self.contrasts, self.alpha / pairs)
+            wider = run.spread(
+                self.contrasts,
+                intervals.scheffe_alpha(self.alpha, len(self.dataset.groups), self.dfs.min()),
+            )
             ends = np.sort(
                 [signs * wider.low[self.widest], signs * wider.high[self.widest]], axis=0
             )
@@ -247,14 +250,21 @@ class Differences:
             )
         if "equivalent" in edges:
             same = edges["equivalent"].to_numpy()
+            neither = np.sum(~same & ~passes)
             yield (
                 f"Equivalence: {same.sum():,} of {counted(len(edges), 'edge')} differ by less than "
-                f"{margin:g}, by two one-sided tests with correction. For "
-                f"{np.sum(~same & ~passes):,}, the data show neither that nor a difference."
+                f"{margin:g}, by two one-sided tests with correction."
+                + f" For {neither:,}, the data show neither that nor a difference."
+                * bool(neither)
             )
 
     def notes(self, edges: pd.DataFrame) -> Iterator[str]:
         sparse, passes = self.run.estimator.sparse, edges["pvalue_adjusted"] <= self.alpha
+        if sparse and self.settings["min_difference"]:
+            yield (
+                "Equivalence was not tested, as a penalty shrinks every difference. For that, use "
+                "`estimator='partial_correlation'`."
+            )
         if lost := [name for name, values in self.runs.items() if values is None]:
             yield f"These sensitivity runs could not be fitted, and do not count: {listed(lost)}."
         if self.expected is not None:
@@ -267,8 +277,9 @@ class Differences:
         if not sparse and (odd.mean() > 0.05 or (odd & passes).any()):
             yield (
                 f"The draws are skewed or heavy-tailed for {counted(odd.sum(), 'edge')}, "
-                f"{np.sum(odd & passes):,} of which differ. Their p-values and Wald intervals are "
-                "doubtful. Look for outliers, and compare `scale='fisher'` and `interval='bca'`."
+                f"with {np.sum(odd & passes):,} among those that differ. Their p-values and Wald "
+                "intervals are doubtful. Look for outliers, and compare `scale='fisher'` and "
+                "`interval='bca'`."
             )
         left = edges["difference_without_influential_rows"] / edges["difference"]
         if (dominated := edges[left < 0.5]).size:

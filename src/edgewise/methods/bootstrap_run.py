@@ -11,7 +11,7 @@ import pandas as pd
 from edgewise.data.dataset import Dataset
 from edgewise.errors import InputError, joined
 from edgewise.estimators.base import Estimator, Fits, Floats
-from edgewise.estimators.gaussian import Correlation, PartialCorrelation
+from edgewise.estimators.gaussian import PartialCorrelation
 from edgewise.measures.edges import EdgeIndex
 from edgewise.methods import cautions, edge_tables, options
 from edgewise.methods.edge_tables import Columns
@@ -130,12 +130,13 @@ class Bootstrapped:
         found = self.nodes.spread(alone, "percentile", critical)
         columns = {"se": found.se, "draws_low": found.low, "draws_high": found.high}
         measures = self.reader.measures
-        sums = np.isin(measures.node_names * len(measures.nodes), _SUMS)
+        sums = np.isin(names := measures.node_names * len(measures.nodes), _SUMS)
         if sums.any() and not self.estimator.sparse:
             # Noise adds to every absolute weight, so the interval reaches back over that bias.
             values, reach = self.nodes.estimates, critical[:, None] * found.se
             bias = found.bias / _SEEN_BIAS
-            columns["low"] = np.where(sums, values - reach - bias.clip(min=0), np.nan)
+            least = np.where(np.char.endswith(names, "strength"), 0, -np.inf)
+            columns["low"] = np.where(sums, (values - reach - bias.clip(min=0)).clip(least), np.nan)
             columns["high"] = np.where(sums, values + reach - bias.clip(max=0), np.nan)
         return self._by_cell(columns)
 
@@ -226,10 +227,11 @@ def stability_words(dataset: Dataset, coefficients: dict[str, Floats]) -> str:
     )
 
 
-def require_scale(scale: str, estimator: Estimator) -> None:
-    if scale == "fisher" and not isinstance(estimator, PartialCorrelation | Correlation):
+def require_unpenalised(interval: str, scale: str, estimator: Estimator) -> None:
+    if estimator.sparse and (scale, interval) != ("raw", "wald"):
         raise InputError(
-            "`scale='fisher'` is for unpenalised correlations and partial correlations."
+            "`interval=` and `scale=` are for unpenalised correlations and partial correlations. "
+            "Penalised edges get the range of their draws."
         )
 
 

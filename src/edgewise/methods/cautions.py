@@ -48,10 +48,11 @@ def on_data(study: Study, correlations: list[Floats]) -> list[str]:
     """Notes on groups that the nodes define, and on nodes that repeat each other."""
     notes = []
     if isinstance(study, Dataset) and (share := share_decided_by_sum(study)):
+        how = "gives the group of" if len(study.groups) == 2 else "tells one group from the rest in"
         notes.append(
-            f"One cut-off on the nodes' sum gives the group of {share:.0%} of the rows. If the "
+            f"One cut-off on the nodes' sum {how} {share:.0%} of the rows. If the "
             "groups were defined by these items, as by a diagnosis or a cut-off score, that alone "
-            "distorts both networks (Berkson's bias)."
+            "distorts their networks (Berkson's bias)."
         )
     if correlations:
         a, b = np.divmod(np.flatnonzero(np.abs(correlations[0]) > 0.8), len(study.nodes))

@@ -1,6 +1,7 @@
 """Which edges differ, with more features than samples? The debiased test."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from edgewise.estimators import requirements
 from edgewise.estimators.base import Cancel, Floats
 from edgewise.estimators.correlations import fisher_z
 from edgewise.estimators.debiased import DESCRIPTION, Debiased, debiased
+from edgewise.estimators.influence import Adjusted
 from edgewise.measures.edges import EdgeIndex
 from edgewise.measures.equality import chi_square_tail, scatter
 from edgewise.methods import cautions, direct, edge_tables, options
@@ -108,6 +110,10 @@ def _require_usable(dataset: Dataset) -> None:
         )
     for where, data in dataset.samples().items():
         requirements.require_variation(data.values, dataset.names, where)
+        left = Adjusted.of(data.values.T, data.covariates).columns.any(axis=1)  # before any ranking
+        if not left.all():
+            names = listed(compress(dataset.nodes, ~left))
+            raise InputError(f"The covariates leave nothing of {names} in {where}. Leave it out.")
 
 
 def _fit_groups(dataset: Dataset, cancel: Cancel) -> tuple[list[Floats], Floats, list[str]]:
@@ -117,9 +123,6 @@ def _fit_groups(dataset: Dataset, cancel: Cancel) -> tuple[list[Floats], Floats,
     networks, weights, correlations = [], [], []
     for group, where in enumerate(dataset.phrases):
         sample = estimator.sample(dataset.labels == group)
-        if (spent := np.flatnonzero(~sample.columns.any(axis=1))).size:
-            names = listed(dataset.nodes[j] for j in spent)
-            raise InputError(f"The covariates leave nothing of {names} in {where}. Leave it out.")
         matrix, rows = sample.correlations(), len(sample.leverages)
         if (partials := debiased(matrix, rows, every_edge, cancel)) is None:
             raise InputError(

@@ -99,7 +99,7 @@ def direct_result(
             f"Pairs of groups: {words.how_many(contrasts, 'contrast', words.edge_in_pair)}"
         )
     summary += findings
-    if pvalues["overall"] > words.settings["alpha"] and "equivalent" not in edges:
+    if pvalues["overall"] > words.settings["alpha"] and not np.all(edges.get("equivalent", False)):
         summary.append(words.no_proof(""))
     estimator = next(iter(networks.values())).estimator
     summary.append(

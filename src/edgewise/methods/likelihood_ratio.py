@@ -85,11 +85,7 @@ def likelihood_ratio_test(
     options.require_alpha(alpha)
     options.require_correction(correction, resampled=False)
     chosen, design = _unpenalised(estimator), DesignOptions(pair, None, cluster, None, covariates)
-    if design.pair or design.cluster:
-        raise InputError(
-            "The likelihood-ratio test needs independent rows. For `pair=` and `cluster=`, use "
-            "`bootstrap_test`."
-        )
+    options.require_independent_rows(design, "The likelihood-ratio test")
     selection = Selection(
         variables, exclude, types, missing, missing_codes, encoding, most_nodes=MOST_FEATURES
     )

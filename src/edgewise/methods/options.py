@@ -46,6 +46,21 @@ def require_alpha(alpha: Any) -> None:
         raise InputError(f"`alpha=` must be between 0 and 1, such as 0.05; got {alpha!r}.")
 
 
+def number_within(option: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(
+            f"`{option}=` must be a number from {low:g} to {high:g}; got {value!r:.60}."
+        )
+    return float(value)
+
+
+def require_independent_rows(design: DesignOptions, method: str) -> None:
+    if design.pair or design.cluster:
+        raise InputError(
+            f"{method} needs independent rows. For `pair=` and `cluster=`, use `bootstrap_test`."
+        )
+
+
 def require_flag(option: str, value: object) -> None:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"`{option}=` must be True or False; got {value!r}.")

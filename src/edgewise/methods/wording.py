@@ -103,8 +103,8 @@ class Wording:
         same = "changed in the same way" if self.dataset.waves else "are the same"
         return (
             f"Finding no difference{what} does not show that the networks {same}: the samples may "
-            "be too small to reveal one. Evidence of equality needs a Bayesian test (`bayes_test`, "
-            "which is planned), or `bootstrap_test` with a `min_difference=`."
+            "be too small to reveal one. Evidence of equality needs `bayes_test`, or "
+            "`bootstrap_test` with a `min_difference=`."
         )
 
     def estimated(self, estimator: str) -> str:

@@ -22,7 +22,7 @@ CORRECTIONS = {
 }
 
 # A decision is unsettled while alpha lies within this many Monte Carlo errors of the p-value.
-_DOUBT = 2.5
+DOUBT = 2.5
 
 
 class PValues(NamedTuple):
@@ -48,16 +48,16 @@ def from_counts(
         return PValues(value, np.zeros_like(value), value, value)
     variance = value * (1 - value) / max(draws, 1) + extra_variance
     # Wilson's interval keeps its width at the smallest p-values, where value +- error does not.
-    spare = _DOUBT**2 / n
+    spare = DOUBT**2 / n
     centre = (value + spare / 2) / (1 + spare)
-    half = np.sqrt(_DOUBT**2 * variance + spare**2 / 4) / (1 + spare)
+    half = np.sqrt(DOUBT**2 * variance + spare**2 / 4) / (1 + spare)
     return PValues(
         value, np.sqrt(variance), np.maximum(centre - half, 0), (centre + half).clip(0, 1)
     )
 
 
 def with_error(value: Floats, mcse: Floats) -> PValues:
-    reach = np.exp(np.minimum(_DOUBT * mcse / value, 600))  # a ratio, as p may be tiny
+    reach = np.exp(np.minimum(DOUBT * mcse / value, 600))  # a ratio, as p may be tiny
     return PValues(value, mcse, value / reach, np.minimum(value * reach, 1))
 
 

@@ -126,6 +126,13 @@ def critical_values(alpha: float, dfs: Floats) -> Floats:
     return np.asarray(-special.stdtrit(dfs, alpha / 2))
 
 
+def scheffe_alpha(alpha: float, groups: int, df: float) -> float:
+    """The level at which a contrast excludes zero only if the test of all groups rejects."""
+    spare = max(min(df, 1e9) - groups + 2, 1)
+    square = special.fdtri(groups - 1, spare, 1 - alpha) * (groups - 1) * min(df, 1e9) / spare
+    return float(2 * special.stdtr(df, -np.sqrt(square)))
+
+
 def wald_pvalues(statistics: Floats, tested: int, df: Floats | float) -> Floats:
     """For `tested` contrasts whose covariance rests on `df` degrees of freedom, as Hotelling's."""
     if np.isinf(df).all():

@@ -14,6 +14,7 @@ from edgewise.errors import InputError
 from edgewise.results.result import TABLES, Result, in_parts
 
 _FILES = ("summary.txt", "result.json", "tests.csv", *(f"{name}.csv" for name in TABLES))
+_OURS = rb"pvalue,pvalue_|draws_low|difference,low,high|clusters,probability|,cluster\s"
 
 
 def prepare_folder(folder: Path, inputs: Iterable[Path]) -> None:
@@ -62,7 +63,7 @@ def _is_earlier_table(path: Path) -> bool:
     if not (path.exists() and path.with_name("summary.txt").exists()):
         return False
     with path.open("rb") as file:
-        return bool(re.search(rb"pvalue,pvalue_|draws_low", file.readline()))
+        return bool(re.search(_OURS, file.readline()))
 
 
 def _csv(table: pd.DataFrame) -> Iterator[str]:

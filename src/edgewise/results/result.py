@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from edgewise.results import text
 from edgewise.results.network import Network
@@ -19,6 +20,8 @@ TABLES = (
     "node_contrasts",
     "diagnostics",
     "case_dropping",
+    "thresholds",
+    "cluster_counts",
 )
 _ROWS_AT_ONCE = 20_000
 
@@ -55,6 +58,12 @@ class Result(text.Printable):
     node_contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: How well each network's edges and node measures hold up in smaller samples.
     case_dropping: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: Of a Bayesian comparison: the table of thresholds, and draws as (chain, draw, row, ...).
+    thresholds: pd.DataFrame = field(default_factory=pd.DataFrame)
+    draws: dict[str, NDArray[Any]] = field(default_factory=dict)
+    #: Under its block prior: the chances that two nodes share a cluster, and of their number.
+    co_clustering: pd.DataFrame = field(default_factory=pd.DataFrame)
+    cluster_counts: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables apart from `tests`, by the name of their field."""

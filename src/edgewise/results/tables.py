@@ -30,6 +30,9 @@ def printed_tables(result: "Result") -> Iterator[str]:
             yield _largest("Node", table, node, "value")
         return
     yield _groups(result)
+    if "verdict" in result.edges:
+        yield from _by_evidence(result)
+        return
     yield _tests(result.tests)
     for title, table, name in [
         ("Pair of groups", result.test_contrasts, test),
@@ -126,6 +129,43 @@ def _ranked(title: str, table: pd.DataFrame, name: Callable[[Row], str], result:
     groups = map(text.cell, result.networks) if values else []
     headers = [title, *groups, size.capitalize(), *["Interval"] * bounded, "p", "Corrected p", ""]
     return text.table(headers, rows, words=(0, len(headers) - 1))
+
+
+def _by_evidence(result: "Result") -> Iterator[str]:
+    edges, groups = result.edges, list(map(text.cell, result.networks))
+    values = list(edges.filter(regex="^weight_"))[
+        : len(groups) * (len(groups) <= _MOST_VALUE_COLUMNS)
+    ]
+    count = min(max(int((edges["verdict"] == "different").sum()), _SHOWN_AT_LEAST), _SHOWN_AT_MOST)
+    parts = {"Most evidence of a difference": edges.nlargest(count, "bayes_factor")}
+    parts["Most evidence of none"] = edges[edges["verdict"] == "same"].nsmallest(
+        _SHOWN_AT_LEAST, "bayes_factor"
+    )
+    if not (tested := result.settings["select_differences"]):
+        parts = {"Largest differences": edges.loc[edges["difference"].abs().nlargest(count).index]}
+    for title, shown in parts.items():
+        rows = [
+            [
+                text.edge(row),
+                *(text.weight(row[column]) for column in values),
+                _interval(row, ""),
+                *[f"{row['inclusion']:.2f}", text.factor(row["bayes_factor"])] * tested,
+                ", ".join(
+                    [row["verdict"]] * tested
+                    + [_words(m) for m in ("unsettled", "empty_cell") if row[m]]
+                ),
+            ]
+            for row in shown.to_dict("records")
+        ]
+        headers = [
+            title,
+            *groups[: len(values)],
+            "Difference",
+            *["Inclusion", "Bayes factor"] * tested,
+            "",
+        ]
+        if rows:
+            yield text.table(headers, rows, words=(0, len(headers) - 1))
 
 
 def _largest(title: str, table: pd.DataFrame, name: Callable[[Row], str], value: str) -> str:

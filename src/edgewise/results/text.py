@@ -18,6 +18,13 @@ def pvalue(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else f"{value:.6f}".rstrip("0")
 
 
+def factor(value: float) -> str:
+    """A Bayes factor. The far tails rest on rare draws, so they get no digits."""
+    if not 1e-4 <= value <= 1e4:
+        return "over 10,000" if value > 1 else "under 0.0001"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def weight(value: float, sign: str = "") -> str:
     if abs(value) < 1e-14:
         return "0"
