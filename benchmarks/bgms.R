@@ -1,16 +1,15 @@
-# Runs bgms's comparison, and prints its CPU seconds, its wall seconds and the inclusion probabilities.
-# Arguments: a CSV file, its group column, the seed, the chains and the cores.
+# bgms's default run. Prints its CPU and wall seconds, then each chain's inclusion probabilities.
+# Arguments: a CSV file, its group column, and the seed.
 arguments <- commandArgs(trailingOnly = TRUE)
 table <- read.csv(arguments[1])
 group <- as.integer(factor(table[[arguments[2]]]))
-items <- table[names(table) != arguments[2]]
-numbers <- as.integer(arguments[3:5])
 suppressMessages(library(bgms))
 time <- system.time(
   fit <- bgmCompare(
-    x = items, group_indicator = group, seed = numbers[1], chains = numbers[2], cores = numbers[3],
-    display_progress = "none", verbose = FALSE
+    x = table[names(table) != arguments[2]], group_indicator = group,
+    seed = as.integer(arguments[3]), display_progress = "none", verbose = FALSE
   )
 )
-inclusion <- coef(fit)$indicators
-cat(time[["user.self"]] + time[["sys.self"]], time[["elapsed"]], inclusion[lower.tri(inclusion)], "\n")
+cat(time[["user.self"]] + time[["sys.self"]], time[["elapsed"]], "\n")
+pairs <- grepl("pairwise", fit$raw_samples$parameter_names$indicator)
+for (chain in fit$raw_samples$indicator) cat(colMeans(chain)[pairs], "\n")

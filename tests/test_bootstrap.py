@@ -100,7 +100,7 @@ def test_default_intervals_cover(case):
 
 
 def test_intervals_cover_true_differences_edges_and_strengths():
-    rates = edge_tests.rates("unequal", Case("Normal", 10, (200, 200)), 120)
+    rates = edge_tests.TABLES["unequal"].rates(Case("Normal", 10, (200, 200)), 120)
     assert min(rates.values()) > 0.92
 
 

@@ -97,7 +97,7 @@ def test_planted_edges_are_found_and_located_among_three_groups(correction):
 
 
 def test_relabelling_holds_the_level_where_the_chi_square_does_not():
-    rates = edge_tests.rates("debiased", Case("t, 4 df", 40, (20, 30)), 30)
+    rates = edge_tests.TABLES["debiased"].rates(Case("t, 4 df", 40, (20, 30)), 30)
     assert 0.04 < rates["Each edge"] < 0.06
     assert rates["Any edge"] <= 0.2 < rates["Chi-square, any"]
 

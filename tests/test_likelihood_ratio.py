@@ -277,7 +277,7 @@ def test_the_expected_difference_is_what_unequal_floors_give():
     ids=str,
 )
 def test_the_default_holds_its_level_where_the_classic_test_does_not(case):
-    rates = edge_tests.rates("lrt", case, 50)
+    rates = edge_tests.TABLES["lrt"].rates(case, 50)
     assert 0.03 < rates["Each edge"] < 0.065 < 0.08 < rates["Classic, each"]
     assert rates["Overall"] <= 0.12
 

@@ -5,14 +5,12 @@
 Prints the tables of docs/edge-calibration.md.
 """
 
-import argparse
-import zlib
 from functools import partial
 
 import numpy as np
-from calibration import workers
 from edge_populations import Case, equal_networks, flipped_pairs, partials_of
 from populations import gaussian_rows, random_precision
+from tabulating import Table, main
 
 import edgewise as ew
 
@@ -85,9 +83,8 @@ def _cases(*rows):
     return [Case(kind, *shape) for kind, *shapes in rows for shape in shapes]
 
 
-# Each table's function, data sets, columns and rows
 TABLES = {
-    "lrt": (
+    "lrt": Table(
         likelihood_ratio,
         1000,
         ["Each edge", "Any edge", "Overall", "Wald, each", "Classic, each", "Classic, any"],
@@ -106,7 +103,7 @@ TABLES = {
             ("Splits of bfi", (25, (100, 500))),
         ),
     ),
-    "bootstrap": (
+    "bootstrap": Table(
         bootstrap,
         400,
         ["Wald", "Percentile", "BCa", "Fisher", "Classic", "Any edge", "Overall", "Any robust"],
@@ -121,13 +118,13 @@ TABLES = {
             ("Clusters of 10", (10, (100, 100)), (10, (400, 400))),
         ),
     ),
-    "unequal": (
+    "unequal": Table(
         unequal,
         400,
         ["Difference", "One edge", "Strength", "Likelihood ratio's difference"],
         _cases(("Normal", (10, (200, 200)), (25, (100, 100)))),
     ),
-    "debiased": (
+    "debiased": Table(
         debiased,
         200,
         ["Each edge", "Any edge", "Overall", "Chi-square, any"],
@@ -149,7 +146,7 @@ TABLES = {
             ("Clusters of 10", (60, (100, 100))),
         ),
     ),
-    "power": (
+    "power": Table(
         power,
         100,
         ["Found", "False share", "Classic, found", "Classic, false share"],
@@ -158,32 +155,5 @@ TABLES = {
 }
 
 
-def outcome(table, case, index):
-    rng = np.random.default_rng([zlib.crc32(str(case).encode()), index])
-    return TABLES[table][0](rng, case)
-
-
-def rates(table, case, datasets, mapper=map):
-    found = np.array(list(mapper(partial(outcome, table, case), range(datasets))), float)
-    return dict(zip(TABLES[table][2], found.mean(axis=0), strict=True))
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(TABLES), help=", ".join(TABLES))
-    parser.add_argument("--datasets", type=int)
-    parser.add_argument("--only", default="", help="run the rows whose name has this text")
-    options = parser.parse_args()
-    with workers() as mapper:
-        for table in options.tables:
-            _, datasets, columns, cases = TABLES[table]
-            print(f"\n| Data | Nodes | Rows | {' | '.join(columns)} |")
-            print(f"|{' --- |' * (len(columns) + 3)}")
-            for case in (case for case in cases if options.only in str(case)):
-                found = rates(table, case, options.datasets or datasets, mapper).values()
-                cells = " | ".join(f"{rate:.3f}".replace("nan", "") for rate in found)
-                print(f"| {case} | {cells} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    main(TABLES, __doc__)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -165,7 +165,7 @@ class Posterior:
             np.mean([s.means.mean(axis=2, dtype=float) for s in self.stretches], axis=0)
         )
 
-    def draws(self, what: str) -> NDArray[np.generic]:
+    def draws(self, what: str) -> NDArray[Any]:
         """Of a field of `Stretch`, as (chain, draw, ...)."""
         return np.moveaxis(np.array([getattr(stretch, what) for stretch in self.stretches]), -1, 0)
 

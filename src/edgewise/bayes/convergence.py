@@ -6,18 +6,20 @@ import numpy as np
 
 from edgewise.bayes.chains import Posterior
 from edgewise.estimators.base import Floats
+from edgewise.kernels.field import Prior
 
 # Many short chains disagree more than a few long ones, so the bound is wider than the usual 1.01.
 MOST_RHAT, LEAST_ESS, _LEAST_SWITCHES = 1.1, 400, 50
 
 
 class Convergence:
-    """An inclusion probability may err by `error`, and a mean by twice that share of its SD."""
+    """An inclusion probability or a weight may err by `error`.
 
-    def __init__(
-        self, posterior: Posterior, selected: np.ndarray, error: float, pairs: int
-    ) -> None:
-        self.posterior, self.selected, self.error, self.pairs = posterior, selected, error, pairs
+    A weight with an SD over 1 may err by that share of its SD, or more if that is tempered.
+    """
+
+    def __init__(self, posterior: Posterior, prior: Prior, error: float, pairs: int) -> None:
+        self.posterior, self.prior, self.error, self.pairs = posterior, prior, error, pairs
 
     @cached_property
     def _draws(self) -> Floats:
@@ -45,7 +47,7 @@ class Convergence:
         stuck = (np.minimum(found.inclusion, found.exclusion) > 0.05) & (
             found.switches < _LEAST_SWITCHES
         )
-        return np.asarray(self.selected & ((found.mcse > self.error) | stuck))
+        return np.asarray(self.prior.selected & ((found.mcse > self.error) | stuck))
 
     @property
     def mixed(self) -> bool:
@@ -59,6 +61,7 @@ class Convergence:
         """The cheap checks come first."""
         by_chain = self.posterior.draws("means")[:, :, : self.pairs].mean(axis=1, dtype=float)
         errors = by_chain.std(axis=0, ddof=1) / np.sqrt(len(by_chain))
+        spreads = self._draws[: self.pairs].std(axis=(2, 3))
         # Far out in a Cauchy tail a mean may never settle, so a few are let off.
-        rough = errors > 2 * self.error * self._draws[: self.pairs].std(axis=(2, 3))
+        rough = errors > self.error * np.maximum(spreads / self.prior.temper, 1)
         return bool(rough.mean() <= 0.02) and self.converged

@@ -139,7 +139,7 @@ BY_NAME: dict[str, Callable[[], DifferencePrior]] = {
 
 def _require_shapes(shapes: Any) -> None:
     if np.shape(shapes) != (2,) or not all(
-        isinstance(s, Real) and 0 < s < math.inf for s in shapes
+        isinstance(s, Real) and 0 < float(s) < math.inf for s in shapes
     ):
         raise InputError(f"A Beta prior takes two positive numbers; got {shapes!r}.")
 

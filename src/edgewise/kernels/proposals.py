@@ -12,7 +12,7 @@ from edgewise.kernels.linear import factorise
 
 
 @borrowing_step
-def approximate(space: Space, block: LaneArray, width: int) -> None:
+def prepare(space: Space, block: LaneArray, width: int) -> None:
     """Add normal priors to the likelihood's slope and curvature, and factorise in place."""
     size = width * len(block[0])
     curvature, slope = square(space.curvature, size), space.slope

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgewise.kernels import conditionals, proposals
+from edgewise.kernels import approximations, conditionals, densities, proposals
 from edgewise.kernels.compiling import borrowing_step, kernel
 from edgewise.kernels.conditionals import in_group
 from edgewise.kernels.field import REST, Chains, Field, Prior, Space
-from edgewise.kernels.lanes import LaneArray, Lanes, Mask, any_lane, exp, filled, log, square, where
+from edgewise.kernels.lanes import LaneArray, Lanes, Mask, any_lane, exp, filled, log, where
 from edgewise.kernels.linear import fill
 
 IN, OUT, SWITCHES, MOVES = range(4)
@@ -25,147 +25,6 @@ _PAIR = 2  # its place in `Space.blocks`
 def _draw_noise(space: Space, count: int, rng: np.random.Generator) -> None:
     for k in range(count * len(space.noise_values) // len(space.noise)):
         space.noise_values[k] = rng.standard_normal()
-
-
-@borrowing_step
-def _squares(noise: LaneArray, first: int, stop: int) -> Lanes:
-    total = filled(noise, 0.0)
-    for k in range(first, stop):
-        total += noise[k] * noise[k]
-    return total
-
-
-@borrowing_step
-def _baseline_density(threshold: Lanes) -> Lanes:
-    """The log prior of a threshold whose logistic function is Beta(1/2, 1/2)."""
-    return -0.5 * abs(threshold) - log(1 + exp(max(-abs(threshold), -70.0)))
-
-
-@borrowing_step
-def _threshold_density(prior: Prior, block: LaneArray, width: int, scale: float) -> Lanes:
-    density, groups = filled(block, 0.0), len(block[0])
-    for w in range(width):
-        size = _squares(block[w], 1, groups) / scale**2
-        density += prior.temper * _baseline_density(block[w, 0])
-        density -= 0.5 * (groups * log(1 + size) if prior.cauchy else size)
-    return density
-
-
-@borrowing_step
-def _offsetting(field: Field, node: int, other: int, group: int, own: Mask) -> tuple[Lanes, Lanes]:
-    """Thresholds that all groups share can only move for all."""
-    table, everyone = field.offsetting, len(field.design)
-    return (
-        where(own, table[node, other, group, 0], table[node, other, everyone, 0]),
-        where(own, table[node, other, group, 1], table[node, other, everyone, 1]),
-    )
-
-
-@borrowing_step
-def _add_pair(
-    field: Field,
-    prior: Prior,
-    chains: Chains,
-    space: Space,
-    node: int,
-    other: int,
-    cache: LaneArray,
-) -> None:
-    """Add the slope and curvature of this node's conditional."""
-    groups, item = len(field.design), len(field.pairs) + node
-    curvature, own = square(space.curvature, groups), chains.included[item] > 0
-    for g in range(groups):
-        base = _offsetting(field, node, other, g, own)
-        slope, bend = conditionals.along(field, chains, node, g, other, cache, base, base)
-        contrast_slope, across, contrast_bend = slope, bend, bend
-        if any_lane(~own):
-            part = where(own, base[0], 0.0), where(own, base[1], 0.0)
-            contrast_slope, across = conditionals.along(
-                field, chains, node, g, other, cache, part, base
-            )
-            _, contrast_bend = conditionals.along(field, chains, node, g, other, cache, part, part)
-        space.slope[0] += prior.temper * slope
-        curvature[0, 0] += prior.temper * bend
-        for j in range(1, groups):
-            share = prior.temper * field.design[g, j]
-            space.slope[j] += share * contrast_slope
-            curvature[0, j] += share * across
-            for k in range(j, groups):
-                curvature[j, k] += share * field.design[g, k] * contrast_bend
-
-
-@borrowing_step
-def _add_thresholds(
-    field: Field,
-    prior: Prior,
-    chains: Chains,
-    space: Space,
-    node: int,
-    logs: LaneArray,
-    cache: LaneArray,
-) -> None:
-    groups, width, basis, moments = (
-        len(field.design),
-        field.widths[node],
-        field.basis,
-        space.moments,
-    )
-    curvature, top = square(space.curvature, width * groups), max(field.highest[node], width)
-    for g in range(groups):
-        conditionals.threshold_moments(
-            field, chains, node, g, logs[g], cache, space.weights, moments
-        )
-        for v in range(width):
-            for c in range(1, top + 1):
-                if not basis[node, c, v]:
-                    continue
-                for j in range(groups):
-                    share = prior.temper * field.design[g, j] * basis[node, c, v]
-                    space.slope[j * width + v] += share * moments[0, c]
-                for w in range(width):
-                    bend = filled(moments, 0.0)
-                    for d in range(1, top + 1):
-                        bend += moments[c, d] * basis[node, d, w]
-                    for j in range(groups):
-                        share = prior.temper * field.design[g, j] * basis[node, c, v]
-                        for k in range(j, groups):
-                            curvature[j * width + v, k * width + w] += (
-                                share * field.design[g, k] * bend
-                            )
-
-
-@borrowing_step
-def _approximate(
-    field: Field,
-    prior: Prior,
-    chains: Chains,
-    space: Space,
-    item: int,
-    block: LaneArray,
-    moved: bool,
-) -> None:
-    """Around the chains' state or, if it has `moved`, the proposal."""
-    node = item - len(field.pairs)
-    width = 1 if node < 0 else field.widths[node]
-    size = width * len(field.design)
-    for j in range(size):
-        space.slope[j] = 0.0
-        fill(square(space.curvature, size)[j], 0.0)
-    if node < 0:
-        for side in range(2):
-            node, other = field.pairs[item, side], field.pairs[item, 1 - side]
-            cache = space.cache[side] if moved else chains.cache[node]
-            _add_pair(field, prior, chains, space, node, other, cache)
-    else:
-        logs = space.logs[0] if moved else chains.logs[node]
-        _add_thresholds(
-            field, prior, chains, space, node, logs, space.cache[0] if moved else chains.cache[node]
-        )
-        for w in range(width):  # the normal that has the baseline prior's slope here
-            distance = max(abs(block[w, 0]), 0.01)
-            fall = exp(max(-distance, -70.0))
-            space.precisions[w] = prior.temper * (1 - fall) / (2 * distance * (1 + fall))
-    proposals.approximate(space, block, width)
 
 
 @borrowing_step
@@ -200,16 +59,16 @@ def _try_pair(field: Field, prior: Prior, chains: Chains, space: Space, pair: in
             rise = space.move[0]
             for k in range(1, groups):
                 rise += where(own, field.design[g, k] * space.move[k], 0.0)
-            a, b = _offsetting(field, node, other, g, own)
+            a, b = approximations.offsetting(field, node, other, g, own)
             for w in range(width):
                 fall = rise * (a * field.powers[node, 0, w] + b * field.powers[node, 1, w])
                 moved[w, 0] -= field.undesign[0, g] * fall
                 for k in range(1, groups):
                     moved[w, k] -= where(own, field.undesign[k, g] * fall, 0.0)
         scale = prior.slab_scales[item]
-        gain += _threshold_density(prior, moved, width, scale) - _threshold_density(
-            prior, held, width, scale
-        )
+        gain += densities.threshold_density(
+            prior, moved, width, scale
+        ) - densities.threshold_density(prior, held, width, scale)
         gain += prior.temper * _try_node(field, chains, space, side, node, other, True)
     return gain
 
@@ -231,52 +90,6 @@ def _keep_node(
 
 
 @borrowing_step
-def _draw_precisions(
-    prior: Prior, space: Space, item: int, block: LaneArray, width: int, included: Mask
-) -> None:
-    """A parameter's contrasts share one, so that the groups' order does not matter."""
-    groups, scale = len(block[0]), prior.slab_scales[item]
-    size = width * groups
-    for w in range(width):
-        first, precision = size + w * groups, filled(block, 1 / scale**2)
-        if prior.cauchy:
-            more = where(included, _squares(space.noise, first + 1, first + groups), 0.0)
-            draw = max(_squares(space.noise, first, first + 1) + more, 1e-12)
-            precision = draw / (scale**2 + _squares(block[w], 1, groups))
-        for k in range(1, groups):
-            space.precisions[k * width + w] = precision
-    space.precisions[0] = 1 / prior.baseline_scale**2
-    if prior.cauchy:
-        spread = prior.baseline_scale**2 + block[0, 0] * block[0, 0]
-        space.precisions[0] = _squares(space.noise, 2 * size, 2 * size + 2) / spread
-
-
-@borrowing_step
-def _block_density(
-    prior: Prior,
-    space: Space,
-    block: LaneArray,
-    width: int,
-    is_pair: bool,
-    included: Mask,
-    log_odds: Lanes,
-) -> Lanes:
-    """The block's log prior, given the precisions."""
-    density, slab = filled(block, 0.0), log_odds
-    for w in range(width):
-        value = block[w, 0]
-        density += (
-            -0.5 * space.precisions[0] * value * value
-            if is_pair
-            else prior.temper * _baseline_density(value)
-        )
-        for k in range(1, len(block[0])):
-            precision = space.precisions[k * width + w]
-            slab += 0.5 * (log(precision) - precision * block[w, k] * block[w, k])
-    return density + where(included, slab, 0.0)
-
-
-@borrowing_step
 def _update(
     field: Field,
     prior: Prior,
@@ -293,8 +106,8 @@ def _update(
     width = 1 if is_pair else field.widths[node]
     size, now, moved = width * groups, ~was if flip else was, space.blocks[_PAIR if is_pair else 0]
     _draw_noise(space, 2 * size + 4, rng)
-    _draw_precisions(prior, space, item, block, width, was)
-    _approximate(field, prior, chains, space, item, block, False)
+    densities.draw_precisions(prior, space, item, block, width, was)
+    approximations.approximate(field, prior, chains, space, item, block, False)
     ratio = -proposals.propose(space, block, width, now, memory)
     for j in range(size):
         moved[j % width, j // width] = block[j % width, j // width] + space.move[j]
@@ -302,13 +115,19 @@ def _update(
         ratio += _try_pair(field, prior, chains, space, item)
     else:
         ratio += prior.temper * _try_node(field, chains, space, 0, node, node, False)
-    ratio += _block_density(prior, space, moved, width, is_pair, now, chains.log_odds[item])
-    ratio -= _block_density(prior, space, block, width, is_pair, was, chains.log_odds[item])
-    _approximate(field, prior, chains, space, item, moved, True)
+    ratio += densities.block_density(
+        prior, space, moved, width, is_pair, now, chains.log_odds[item]
+    )
+    ratio -= densities.block_density(
+        prior, space, block, width, is_pair, was, chains.log_odds[item]
+    )
+    approximations.approximate(field, prior, chains, space, item, moved, True)
     ratio += proposals.density_of_return(space, size, width, was, memory)
     ratio = where(abs(ratio) < math.inf, min(max(ratio, -70.0), 70.0), -70.0)
 
-    accepted = ratio > -0.5 * _squares(space.noise, 2 * size + 2, 2 * size + 4)  # log of a uniform
+    accepted = ratio > -0.5 * densities.squares(
+        space.noise, 2 * size + 2, 2 * size + 4
+    )  # log of a uniform
     if any_lane(accepted):
         for side in range(1 + is_pair):
             _keep_node(
@@ -351,7 +170,7 @@ def _impute(
             continue
         best = filled(logs, -math.inf)
         for c in range(field.highest[node] + 1):  # Gumbel's trick
-            score = logs[c] + c * rest - log(_squares(space.noise, 2 * c, 2 * c + 2))
+            score = logs[c] + c * rest - log(densities.squares(space.noise, 2 * c, 2 * c + 2))
             chains.values[node, row] = where(score > best, c, chains.values[node, row])
             best = max(score, best)
 

@@ -107,7 +107,7 @@ def bayes_test(
     for option, flag in flags.items():
         options.require_flag(option, flag)
     scales = [options.number_within("check_scales", f, 0.01, 100) for f in as_list(check_scales)]
-    own = {option: bool(flag) for option, flag in flags.items()} | {
+    own: dict[str, Any] = {option: bool(flag) for option, flag in flags.items()} | {
         "difference_scale": options.number_within("difference_scale", difference_scale, 1e-3, 100),
         "interaction_scale": options.number_within(
             "interaction_scale", interaction_scale, 1e-3, 100

@@ -58,7 +58,7 @@ class Runs:
             checks: list[Convergence] = []
 
             def enough(posterior: Posterior) -> bool:
-                checks[:] = [Convergence(posterior, own.selected, error, pairs)]
+                checks[:] = [Convergence(posterior, own, error, pairs)]
                 return checks[0].enough()
 
             sampler.run(own, [seed, number], enough, activity)

@@ -1,7 +1,6 @@
 """Which edges differ, with more features than samples? The debiased test."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -112,7 +111,7 @@ def _require_usable(dataset: Dataset) -> None:
         requirements.require_variation(data.values, dataset.names, where)
         left = Adjusted.of(data.values.T, data.covariates).columns.any(axis=1)  # before any ranking
         if not left.all():
-            names = listed(compress(dataset.nodes, ~left))
+            names = listed(dataset.nodes[j] for j in np.flatnonzero(~left))
             raise InputError(f"The covariates leave nothing of {names} in {where}. Leave it out.")
 
 

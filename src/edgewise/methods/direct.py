@@ -78,7 +78,7 @@ def follow_ups(
 
 def direct_result(
     words: Wording,
-    tables: dict[str, pd.DataFrame],
+    tables: dict[str, Any],
     networks: dict[Hashable, Network],
     method: str,
     notes: Iterable[str],
