@@ -2,7 +2,7 @@ import edge_tests
 import numpy as np
 import pandas as pd
 import pytest
-from edge_populations import Case, flipped_pairs
+from edge_populations import Case, equal_networks, flipped_pairs
 from helpers import note
 from oracles import partial_correlation
 from populations import gaussian_rows, random_precision
@@ -125,3 +125,14 @@ def test_copies_and_nearly_constant_features_give_finite_results():
 def test_a_covariate_that_copies_a_node_is_refused(continuous):
     with pytest.raises(ew.InputError, match="leave nothing of 'q1'"):
         ew.debiased_test(continuous.assign(copy=2.5 * continuous["q1"]), "group", covariates="copy")
+
+
+def test_ratings_that_decide_the_group_get_no_answer():
+    table, _, _ = equal_networks(
+        np.random.default_rng(0), Case("Likert, unequal floors", 60, (30, 50))
+    )
+    assert (
+        ew.debiased_test(table, "group", n_resamples=19, rng=1)
+        .summary[0]
+        .startswith("These data cannot")
+    )

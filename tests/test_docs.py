@@ -46,6 +46,16 @@ def test_examples_of_designs_and_measures(page, tmp_path, monkeypatch):
     assert "overall test" in CliRunner().invoke(app, shlex.split(command)).stdout.replace("\n", " ")
 
 
+def test_the_bayesian_example(tmp_path, monkeypatch):
+    simulated_survey().rename(columns={"group": "sex"}).to_csv(tmp_path / "survey.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    text, names = (ROOT / "docs/bayes.md").read_text(encoding="utf-8"), {}
+    exec(re.findall(r"```python\n(.*?)```", text, re.DOTALL)[0], names)
+    assert "sleep -- worry" in names["result"].summary[1]
+    (command,) = re.findall(r"^edgewise (compare .*)", text, re.MULTILINE)
+    assert "sleep -- worry" in CliRunner().invoke(app, shlex.split(command)).stdout
+
+
 def test_examples_of_edge_tests(tmp_path, monkeypatch):
     study = simulated_survey().rename(columns={"group": "sex"})
     study["age"] = np.random.default_rng(0).normal(40, 9, len(study))

@@ -61,6 +61,14 @@ def test_between_communities(continuous, test):
     assert (edges["node_a"] + edges["node_b"]).tolist() == ["q0q4", "q0q5", "q1q4", "q1q5"]
 
 
+def test_the_bayesian_comparison_reports_the_family(omics):
+    edges = ew.bayes_test(
+        ew.Layers(*omics), "group", edges="cross_layer", check_scales=(), rng=1
+    ).edges
+    assert (edges["layer_a"] + edges["layer_b"]).tolist() == ["mrnaprotein"] * 6
+    assert (edges["verdict"] == "different").tolist() == [True] + [False] * 5
+
+
 def test_layers_equal_one_joined_table(omics):
     tables, samples = omics
     table = pd.concat([tables["mrna"].add_prefix("m"), tables["protein"], samples], axis=1)

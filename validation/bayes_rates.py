@@ -66,8 +66,8 @@ def identical(rng, case):
     draw, options = population(rng, case)
     rows = {g: draw(n, False) for g, n in enumerate(case.sizes)}
     test = partial(ew.bayes_test, rng=rng, **options, **QUICK)
-    default, classic = test(rows), test(rows, classic=True)
-    changed = test(rows | {0: draw(case.sizes[0], True)}).edges
+    default, classic = test(rows), test(rows, classic=True, max_sweeps=128)
+    changed = test(rows | {0: draw(case.sizes[0], True)}, max_sweeps=128).edges
     by_pair = [r.contrasts if len(rows) > 2 else r.edges for r in (default, classic)]
     comparable = len(rows) == 2 and "spreads" not in case.kind
     return [

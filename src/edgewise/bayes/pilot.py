@@ -122,7 +122,9 @@ class GroupFit:
         """Of each parameter: by the sandwich, and as the pseudolikelihood claims."""
         inverse = linalg.inv(self._information(self.ridge / 100))
         sandwich = sum((inverse @ slopes) ** 2 @ counts for counts, slopes in self._row_slopes())
-        return np.array([sandwich, inverse.diagonal()])
+        # Rows pull the fit towards themselves, which hides part of their slopes (as in HC3).
+        leverage = min(np.mean([len(own) for own in self.places]) / self.counts.sum(), 0.3)
+        return np.array([sandwich / (1 - leverage) ** 2, inverse.diagonal()])
 
     def offsetting_equations(self, node: int) -> Floats:
         """Normal equations (2, 2 + other) for the (a, b) that best offset each of its weights."""
@@ -136,12 +138,22 @@ class GroupFit:
         return np.asarray(found)
 
 
+class Excess(NamedTuple):
+    """How many times too sure of itself the pseudolikelihood is."""
+
+    edges: float
+    by_threshold: Floats
+
+    @property
+    def thresholds(self) -> float:
+        return float(np.median(self.by_threshold))
+
+
 class Pilot(NamedTuple):
     modes: Floats  # (parameter, group)
     centres: Floats
     offsetting: Floats
-    # How many times too sure of itself the pseudolikelihood is, of edges and of thresholds
-    excess: tuple[float, float]
+    excess: Excess
 
     @classmethod
     def of(cls, model: Model, calibrate: bool, cancel: Cancel) -> "Pilot":
@@ -158,15 +170,14 @@ class Pilot(NamedTuple):
             resistance = _THRESHOLD_RIDGE * variable.powers @ variable.powers.T + 1e-9 * np.eye(2)
             for g, own in enumerate([*equations, np.sum(equations, axis=0)]):
                 offsetting[j, :, g] = np.linalg.solve(own[:, :2] + resistance, own[:, 2:]).T
-        excess = _excess(model, fits) if calibrate and not cancel[0] else (1.0, 1.0)
+        excess = _excess(model, fits) if calibrate and not cancel[0] else Excess(1.0, np.ones(1))
         return cls(np.array([fit.mode for fit in fits]).T, np.array(centres), offsetting, excess)
 
 
-def _excess(model: Model, fits: list[GroupFit]) -> tuple[float, float]:
+def _excess(model: Model, fits: list[GroupFit]) -> Excess:
     """Every pair counts in two conditionals, so that of the edges is at least about 2."""
     sandwich, claimed = np.sum([fit.variances() for fit in fits], axis=0)
     ratios, pairs = sandwich / claimed, len(model.pairs)
     edges = ratios[:pairs][model.least_cells() >= _SPARSE]
-    return max(float(edges.mean()) if edges.size else 0, 2.0), max(
-        float(np.median(ratios[pairs:])), 1.0
-    )
+    of_edges = max(float(edges.mean()) if edges.size else 0, 2.0)
+    return Excess(of_edges, ratios[pairs:].clip(1, 2 * of_edges))

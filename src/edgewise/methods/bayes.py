@@ -190,7 +190,7 @@ def _result(
     outcome = {
         "sweeps": runs.main.posterior.sweeps,
         "converged": all(check.converged for check in runs.checked),
-        "calibration": dict(zip(["edges", "thresholds"], runs.excess, strict=True)),
+        "calibration": {"edges": runs.excess.edges, "thresholds": runs.excess.thresholds},
     }
     words = Wording(dataset, settings | outcome)
     notes = [

@@ -8,18 +8,21 @@ import numpy as np
 from edgewise.bayes.chains import Posterior, Sampler
 from edgewise.bayes.convergence import Convergence
 from edgewise.bayes.model import Model, contrast_design
-from edgewise.bayes.pilot import Pilot
+from edgewise.bayes.pilot import Excess, Pilot
 from edgewise.bayes.priors import DifferencePrior
 from edgewise.kernels.field import Prior
 from edgewise.resampling.runner import Runner
 
 _ROUGH = 3  # times `max_error`, in the runs that only give intervals or a check
+# Times `difference_scale`, for the intervals of edges and of thresholds. A prior that suits the
+# test would pull them towards zero.
+_WIDER = 2.0, 5.0
 
 
 @dataclass(frozen=True)
 class Runs:
     model: Model
-    excess: tuple[float, float]
+    excess: Excess
     main: Convergence
     # With every difference in. An interval that averages over "no difference" would hide how
     # large one may still be.
@@ -50,7 +53,7 @@ class Runs:
                 [settings["select_differences"], settings["select_thresholds"]], [pairs, nodes]
             ),
             cauchy=settings["family"] == "cauchy",
-            temper=1 / pilot.excess[0],
+            temper=1 / pilot.excess.edges,
         )
         error, seed = settings["max_error"], settings["seed"]
 
@@ -65,12 +68,15 @@ class Runs:
             return checks[0]
 
         main = unselected = of_thresholds = converged(0, prior, error, "Sampling")
-        if prior.selected.any():
+        if prior.selected.any() or not model.classic:
             everything = prior._replace(selected=np.zeros_like(prior.selected))
+            if not model.classic:
+                wide = settings["difference_scale"] * np.repeat(_WIDER, [pairs, nodes])
+                everything = everything._replace(slab_scales=wide.astype(np.float32))
             unselected = converged(1, everything, _ROUGH * error, "Intervals")
         if settings["select_thresholds"] and not model.classic:
             of_thresholds = converged(
-                2, prior._replace(temper=1 / pilot.excess[1]), error, "Thresholds"
+                2, prior._replace(temper=1 / pilot.excess.thresholds), error, "Thresholds"
             )
         rescaled = {
             factor: sampler.run(

@@ -144,7 +144,9 @@ def _method(words: Wording, runs: Runs, prior: DifferencePrior) -> str:
         slab += f", times about {np.median(factors):.2g} for the items' spread" * bool(
             factors.min() < 1
         )
-        likelihood = f"The log pseudolikelihood is divided by {runs.excess[0]:.2f} to calibrate it"
+        likelihood = (
+            f"The log pseudolikelihood is divided by {runs.excess.edges:.2f} to calibrate it"
+        )
     which = f"; which edges have one is {prior.describe()}" * settings["select_differences"]
     return (
         f"Method: {words.estimated(ESTIMATOR)} The prior of a difference is {slab}{which}. "

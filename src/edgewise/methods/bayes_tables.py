@@ -42,7 +42,7 @@ class Tables:
         self.chosen = family.read(numbers[None]).astype(np.intp)
         self.free = np.concatenate(runs.unselected.posterior.draws("last"), dtype=float)
         thresholds = self.free[:, self.pairs :]
-        shrink = np.sqrt(runs.excess[1] / runs.excess[0])
+        shrink = np.sqrt(runs.excess.by_threshold / runs.excess.edges)[:, None]
         thresholds += (thresholds.mean(axis=0) - thresholds) * (1 - shrink)
 
     def _ends(self, draws: Floats, intervals: int = 1) -> Floats:

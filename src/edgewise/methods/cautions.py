@@ -12,6 +12,13 @@ from edgewise.estimators.base import Fits, Floats
 
 CANNOT_ANSWER = "These data cannot answer"
 _DECISIVE, _NEAR_COPY = 0.9, 0.97
+# Power falls with the rows that can change label; docs/calibration.md has the measurements.
+TOO_FEW_MOVED, LITTLE_OVERLAP, SOME_OVERLAP = 30, 0.25, 0.6
+
+
+def is_answerable(moved: float, overlap: float) -> bool:
+    """From the units that change group in a draw, and their share of those that could."""
+    return bool(moved >= TOO_FEW_MOVED or overlap >= LITTLE_OVERLAP)
 
 
 def share_decided_by_sum(dataset: Dataset) -> float | None:

@@ -146,6 +146,7 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
         return found | {"df": np.full(len(mean), len(values) - 1), "common": np.tanh(mean)}
 
     own, correction, alpha = compared(partials, weights), settings["correction"], settings["alpha"]
+    declined = None
     if settings["classic"]:
         own["pvalue"] = chi_square_tail(own["statistic"], len(weights) - 1)
         own["pvalue_adjusted"] = adjust(own["pvalue"], correction)
@@ -171,8 +172,15 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
             f"Wald test of each edge, against all tested edges in "
             f"{counted(tally.usable, 'relabelling')}, seed {settings['seed']}."
         )
-        notes += _on_relabelling(dataset, settings, test, tally)
+        notes += _on_relabelling(settings, test, tally)
         notes += cautions.on_unsettled([own])
+        moved, free = test.moved(tally)
+        if not cautions.is_answerable(moved, moved / free):
+            declined = (
+                f"{cautions.CANNOT_ANSWER} whether the networks differ: the answers themselves all "
+                "but decide which group a row is in. The p-values below are evidence neither of a "
+                "difference nor that the networks are the same."
+            )
 
     def of_pair(number: int, pair: list[int], rows: NDArray[np.intp]) -> Columns:
         found = compared(partials[np.ix_(np.array(pair), rows)], weights[pair])
@@ -191,11 +199,13 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
         "contrasts": direct.follow_ups(dataset, settings, shared, own, of_pair),
         "diagnostics": edge_tables.diagnostics(dataset, networks),
     }
-    return direct.direct_result(Wording(dataset, settings), tables, networks, method, notes)
+    return direct.direct_result(
+        Wording(dataset, settings), tables, networks, method, notes, headline=declined
+    )
 
 
 def _on_relabelling(
-    dataset: Dataset, settings: dict[str, Any], test: PooledRelabelling, tally: Tally
+    settings: dict[str, Any], test: PooledRelabelling, tally: Tally
 ) -> Iterator[str]:
     usable, wanted = tally.usable, settings["n_resamples"]
     if usable < wanted:
@@ -205,8 +215,8 @@ def _on_relabelling(
             f"With {counted(usable, 'relabelling')}, neither the whole network nor an edge on its "
             f"own can reach alpha = {settings['alpha']:g}. Raise `n_resamples=`."
         )
-    moved, free = tally.moved / max(usable, 1), test.design.freedom().sum()
-    if moved < 0.6 * free:
+    moved, free = test.moved(tally)
+    if moved < cautions.SOME_OVERLAP * free:
         yield (
             f"The groups' answers overlap little: about {moved:,.0f} rows change group in a "
             f"relabelling, against {free:,.0f} if they were alike. That lowers the power."

@@ -9,13 +9,10 @@ import pandas as pd
 
 from edgewise.data.dataset import Dataset
 from edgewise.estimators.base import Floats
-from edgewise.methods.cautions import share_decided_by_sum
+from edgewise.methods import cautions
 from edgewise.methods.wording import Wording
 from edgewise.resampling.verdicts import Verdicts
 from edgewise.results.network import Network
-
-# Power falls with the rows that can change label; docs/calibration.md has the measurements.
-_TOO_FEW_MOVED, _LITTLE_OVERLAP = 30, 0.25
 
 
 @dataclass(frozen=True)
@@ -56,17 +53,17 @@ class Findings(Wording):
 
     @property
     def answerable(self) -> bool:
-        return bool(self.moved.sum() >= _TOO_FEW_MOVED or self.overlap >= _LITTLE_OVERLAP)
+        return cautions.is_answerable(self.moved.sum(), self.overlap)
 
     @property
     def pinned(self) -> list[int]:
         """The groups that hardly swap with any other."""
-        enough = np.minimum(_TOO_FEW_MOVED / 2, _LITTLE_OVERLAP * self.freely_moved)
+        enough = np.minimum(cautions.TOO_FEW_MOVED / 2, cautions.LITTLE_OVERLAP * self.freely_moved)
         return np.flatnonzero(self.moved < enough).tolist()
 
     @cached_property
     def decided_by_sum(self) -> float | None:
-        return share_decided_by_sum(self.dataset)
+        return cautions.share_decided_by_sum(self.dataset)
 
     def pvalue(self, test: str) -> float:
         return float(self.tests["pvalue"][test])

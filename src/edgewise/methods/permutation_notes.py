@@ -10,8 +10,6 @@ from edgewise.methods.permutation_findings import Findings
 from edgewise.resampling.corrections import CORRECTIONS, smallest_reachable
 from edgewise.results import text
 
-_SOME_OVERLAP = 0.6
-
 
 def notes(found: Findings) -> tuple[str, ...]:
     of_networks = [note for network in found.networks.values() for note in network.notes]
@@ -29,7 +27,7 @@ def _on_power(found: Findings) -> Iterator[str]:
     moved = f"about {found.moved.sum():,.0f} of {units} change group in a relabelling"
     if not found.answerable:
         yield f"These data cannot answer the question: only {moved}."
-    elif found.overlap < _SOME_OVERLAP:
+    elif found.overlap < cautions.SOME_OVERLAP:
         yield (
             f"The groups' answers overlap little: {moved}, against "
             f"{found.freely_moved.sum():,.0f} if they were alike. That lowers the power."

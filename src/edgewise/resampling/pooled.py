@@ -98,6 +98,10 @@ class PooledRelabelling:
         runner.run_blocks(self, total.add, draws=draws, block_size=size, seed=seed)
         return total
 
+    def moved(self, tally: Tally) -> tuple[float, float]:
+        """The units that change group in an average draw, and how many would without leaning."""
+        return tally.moved / max(tally.usable, 1), float(self.design.freedom().sum())
+
     def pvalues(self, tally: Tally, contrast: int, statistics: Floats) -> Floats:
         """The observed labelling counts as one more draw, with this one edge as large."""
         shares = tally.tails[contrast, _bins(statistics / self.excess)]
