@@ -213,6 +213,60 @@ def test_a_category_that_a_group_never_uses_is_kept_with_a_note():
     assert "3 on 'x1' in group '0'" in note(result, "No categories were merged")
 
 
+def test_means_and_the_direction_of_coding_do_not_pass_for_edges():
+    rng, weights, scores = np.random.default_rng(0), 0.15 * (1 - np.eye(4)), np.arange(7)
+    even = -0.45 * 3 * scores - 0.25 * (scores - 3) ** 2
+    shifts = [np.zeros(4), np.array([0.6, 0.6, -0.2, 0])]
+    rows = {
+        g: bayes_rates.ordinal_rows(rng, 300, weights, even + np.outer(s, scores))
+        for g, s in enumerate(shifts)
+    }
+    plain, turned = (
+        bayes({g: code(r) for g, r in rows.items()}, None, max_error=0.005).edges
+        for code in (abs, lambda r: 6 - r)
+    )
+    assert plain["bayes_factor"].max() < 3
+    np.testing.assert_allclose(turned["inclusion"], plain["inclusion"], atol=0.04)
+
+
+def test_thresholds_are_reported_for_scores_from_zero():
+    thresholds = bayes(planted(8000)).thresholds
+    np.testing.assert_allclose(
+        thresholds["weight_0"], np.outer([-0.4, -0.8, -0.8, -0.4], [1, 2]).ravel(), atol=0.15
+    )
+
+
+def test_strong_continuous_edges_are_told_apart():
+    rng = np.random.default_rng(0)
+    rows = {r: gaussian_rows(rng, 300, np.array([[1, -r], [-r, 1]])) for r in (0.7, 0.92)}
+    assert bayes(rows, None).edges["verdict"][0] == "different"
+
+
+def test_a_near_copy_is_named_and_left_out_of_the_calibration():
+    table = planted(400)
+    result = bayes(table.assign(twin=table["x1"].mask(np.arange(800) % 90 == 0, 2)), max_sweeps=128)
+    assert "'x1' and 'twin'" in note(result, "Near-duplicate")
+    assert (
+        result.settings["calibration"]["edges"]
+        > 0.9 * bayes(table).settings["calibration"]["edges"]
+    )
+
+
+def test_answers_in_words_keep_their_words():
+    table, words = planted(100), ["never", "sometimes", "often"]
+    worded = table.assign(
+        **{
+            n: pd.Categorical.from_codes(table[n].astype(int) - 1, words, True)
+            for n in ("x0", "x1")
+        }
+    )
+    result = bayes(worded, types={"x0": "blume_capel"}, reference="sometimes")
+    pd.testing.assert_frame_equal(
+        result.edges, bayes(table, types={"x0": "blume_capel"}, reference=2).edges
+    )
+    assert result.thresholds["parameter"][2] == "category sometimes"
+
+
 def test_an_empty_cell_is_marked(binary):
     binary.loc[(binary["group"] == "a") & (binary["q0"] == 1), "q1"] = 0
     result = bayes(binary)

@@ -83,7 +83,7 @@ def integrated(variables, groups, design, thresholds, cauchy, temper, draws=1_50
     logs = np.zeros(draws)
     for j, variable in enumerate(variables):
         # The tempered baseline prior is Beta(temper / 2, temper / 2) on the logistic scale.
-        gammas = rng.gamma(temper / 2, size=(len(variable.parameters), 2, draws)) + 1e-300
+        gammas = rng.gamma(temper / 2, size=(variable.width, 2, draws)) + 1e-300
         own = np.array([by_group(np.log(a / b), 1 + j) for a, b in gammas])
         for g, rows in enumerate(groups):
             for (value, other), times in zip(

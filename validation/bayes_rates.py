@@ -13,6 +13,7 @@ from populations import (
     gaussian_rows,
     ising_rows,
     likert,
+    random_edges,
     random_ising,
     random_precision,
     shared_table,
@@ -38,6 +39,8 @@ def population(rng, case):
             return ising_rows(rng, n, own, thresholds + 0.75 * removed * (np.arange(p) < 2))
 
         return binary, {}
+    if kind == "Ordinal, unequal means":
+        return partial(_shifted_ratings, rng, random_edges(rng, p, 0.6, 0.05, 0.15)), {}
     precision = random_precision(rng, p, 0.4)
     precision[0, 1] = precision[1, 0] = 0
     precision[:2, :2] += 0.45 * np.array([[1, -1], [-1, 1]])
@@ -58,6 +61,14 @@ def population(rng, case):
     return cut, {"missing": "impute"} if "gaps" in kind else {}
 
 
+def _shifted_ratings(rng, weights, n, removed):
+    """Seven answers from the model itself. Every call has other thresholds."""
+    weights, scores = weights.copy(), np.arange(7)
+    weights[0, 1] = weights[1, 0] = 0.2 * (not removed)
+    slopes = rng.uniform(-0.4, 0.4, len(weights)) - 3 * weights.sum(axis=1)
+    return ordinal_rows(rng, n, weights, np.outer(slopes, scores) - 0.3 * (scores - 3) ** 2)
+
+
 def _covered(table):
     return (table["low"] * table["high"] <= 0).mean()
 
@@ -69,7 +80,7 @@ def identical(rng, case):
     default, classic = test(rows), test(rows, classic=True, max_sweeps=128)
     changed = test(rows | {0: draw(case.sizes[0], True)}, max_sweeps=128).edges
     by_pair = [r.contrasts if len(rows) > 2 else r.edges for r in (default, classic)]
-    comparable = len(rows) == 2 and "spreads" not in case.kind
+    comparable = len(rows) == 2 and "unequal" not in case.kind
     return [
         _covered(by_pair[0]),
         _covered(default.thresholds) if comparable else np.nan,
@@ -132,6 +143,7 @@ TABLES = {
             Case("Continuous", 6, (300, 300)),
             Case("Mixed", 6, (300, 300)),
             Case("Binary", 6, (200, 400, 600)),
+            Case("Ordinal, unequal means", 4, (300, 300)),
             Case("Continuous, unequal spreads", 6, (150, 450)),
             Case("Ordinal, 10% gaps", 6, (300, 300)),
         ],

@@ -26,7 +26,7 @@ _FIRST_PUSH = 15
 
 def field_of(model: Model, pilot: Pilot, design: Floats) -> Field:
     variables, width = model.variables, int(model.widths.max())
-    basis = np.zeros((len(variables), max(len(v.basis) for v in variables), width))
+    basis = np.zeros((len(variables), max(3, *(len(v.basis) for v in variables)), width))
     powers = np.zeros((len(variables), 2, width))
     for j, variable in enumerate(variables):
         categories, own = variable.basis.shape
@@ -43,7 +43,7 @@ def field_of(model: Model, pilot: Pilot, design: Floats) -> Field:
         counts=single(model.counts),
         gaps=whole(model.gaps),
         highest=whole([variable.highest for variable in variables]),
-        offsets=single([variable.offset for variable in variables]),
+        offsets=single(model.offsets),
         widths=whole(model.widths[len(model.pairs) :]),
         basis=single(basis),
         powers=single(powers),
@@ -76,7 +76,7 @@ class _Batch:
     def __init__(self, model: Model, field: Field, pilot: Pilot, rng: np.random.Generator) -> None:
         (rows, p), groups, blocks = model.values.shape, model.groups, len(model.widths)
         _, categories, width = field.basis.shape
-        size, self.field, self.rng = width * groups, field, rng
+        size, self.model, self.field, self.rng = width * groups, model, field, rng
 
         def lanes(*shapes: tuple[int, ...]) -> list[LaneArray]:
             return [LaneArray(np.float32, *shape) for shape in shapes]
@@ -120,7 +120,8 @@ class _Batch:
             self.fresh = False
             sweeps.sweep_twice(self.field, prior, chains, self.space, self.rng, cancel)
         means, last = (
-            self.field.design @ part[self.used] for part in (totals / count, chains.blocks.values)
+            self.model.uncentred(self.field.design @ part[self.used])
+            for part in (totals / count, chains.blocks.values)
         )
         return Stretch(records / np.float64(count), means, last, included > 0, self.labels.T.copy())
 

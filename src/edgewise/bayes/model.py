@@ -7,15 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.linalg import helmert
 
 from edgewise.estimators.base import Floats, Observations
 from edgewise.estimators.correlations import repair
+from edgewise.estimators.influence import Adjusted
 
 
 class Variable(NamedTuple):
     levels: Floats  # the answer that each category stands for; none for a continuous node
     reference: float | None = None  # of a Blume-Capel variable
+    unit_variance: bool = False  # a continuous node is scaled so that its precision is 1
 
     @property
     def highest(self) -> int:
@@ -26,19 +29,15 @@ class Variable(NamedTuple):
         return 0.0 if self.reference is None else float(self.reference - self.levels[0])
 
     @property
-    def parameters(self) -> list[str]:
-        if self.reference is not None:
-            return ["alpha", "beta"]
-        return [f"category {level:g}" for level in self.levels[1:]] or [
-            "intercept",
-            "log precision",
-        ]
+    def width(self) -> int:
+        """How many threshold parameters it has."""
+        return 2 if self.reference is not None else self.highest or 2 - self.unit_variance
 
     @property
     def basis(self) -> Floats:
         """(category, parameter), against category 0. A continuous node's stand in for two."""
         if self.reference is None:
-            return np.eye(len(self.parameters) + 1)[:, 1:]
+            return np.eye(self.width + 1)[:, 1:]
         scores = (np.arange(len(self.levels)) - self.offset)[:, None] ** [1, 2]
         return np.asarray(scores - scores[0])
 
@@ -46,7 +45,7 @@ class Variable(NamedTuple):
     def powers(self) -> Floats:
         """The parameters that give the thresholds c and, where that is something else, c * c."""
         if not self.highest:
-            return np.array([[1.0, 0.0], [0.0, 0.0]])
+            return np.array([[1.0, 0.0], [0.0, 0.0]])[:, : self.width]
         wanted = np.arange(self.highest + 1.0)[:, None] ** [1, 2] * [1, self.highest > 1]
         return np.asarray(np.linalg.lstsq(self.basis, wanted)[0].T)
 
@@ -76,7 +75,7 @@ class Model:
                 levels = np.arange(levels[0], levels[-1] + 1)
             elif data.types[j] == "continuous":
                 levels = levels[:0]
-            variables.append(Variable(levels, references.get(j)))
+            variables.append(Variable(levels, references.get(j), not classic))
             if len(levels):
                 column[:] = np.where(np.isnan(column), np.nan, np.searchsorted(levels, column))
         members = [labels == group for group in range(labels.max() + 1)]
@@ -102,11 +101,46 @@ class Model:
     @cached_property
     def widths(self) -> NDArray[np.intp]:
         """Each block's parameters: the pairs', then the nodes'."""
-        return np.array([1] * len(self.pairs) + [len(v.parameters) for v in self.variables])
+        return np.array([1] * len(self.pairs) + [v.width for v in self.variables])
+
+    @cached_property
+    def offsets(self) -> Floats:
+        """The values whose scores are 0: by default the means.
+
+        From a scale's end, an edge's difference could stand in for one in the thresholds, whose
+        prior would then decide it.
+        """
+        if self.classic:
+            return np.array([variable.offset for variable in self.variables])
+        return np.asarray(self.counts @ self.values / self.counts.sum())
 
     @cached_property
     def scores(self) -> Floats:
-        return np.asarray(self.values - [variable.offset for variable in self.variables])
+        return np.asarray(self.values - self.offsets)
+
+    @cached_property
+    def _uncentring(self) -> sparse.csr_array:
+        shifts = np.zeros((self.widths.sum() - len(self.pairs), len(self.pairs)))
+        ends = np.cumsum(self.widths[len(self.pairs) :])
+        slopes = [variable.powers[0] for variable in self.variables]
+        for node, other in (self.pairs.T, self.pairs.T[::-1]):
+            for pair, (j, k) in enumerate(zip(node, other, strict=True)):
+                distance = self.offsets[k] - self.variables[k].offset
+                shifts[ends[j] - len(slopes[j]) : ends[j], pair] = slopes[j] * distance
+        return sparse.csr_array(shifts)
+
+    def uncentred(self, parameters: Floats) -> Floats:
+        """The `parameters` (parameter, ...) for scores that start at 0 or at the reference."""
+        found, pairs = parameters.reshape(len(parameters), -1).copy(), len(self.pairs)
+        found[pairs:] -= self._uncentring @ found[:pairs]
+        return found.reshape(parameters.shape)
+
+    def correlations(self) -> list[Floats]:
+        samples = [
+            self.values[r].repeat(self.counts[r].astype(int), 0)
+            for r in map(self.rows, range(self.groups))
+        ]
+        return [Adjusted.of(rows.T, rows[:, :0]).correlations() for rows in samples]
 
     def rows(self, group: int) -> slice:
         return slice(self.bounds[group], self.bounds[group + 1])

@@ -8,6 +8,7 @@ from scipy import linalg, special
 
 from edgewise.bayes.model import Model, Variable
 from edgewise.estimators.base import Cancel, Floats
+from edgewise.estimators.requirements import NEAR_COPY
 
 _WEIGHT_RIDGE, _THRESHOLD_RIDGE = 0.25, 0.02
 _MOST_STEPS, _SETTLED, _ROWS_AT_ONCE = 40, 0.05, 2000
@@ -26,13 +27,16 @@ def _conditional(
     variable: Variable, thresholds: Floats, values: Floats, rests: Floats
 ) -> _Conditional:
     if not variable.highest:
-        precision = np.exp(np.clip(thresholds[1], -30, 30))
+        log_precision, own = np.clip(np.append(thresholds, 0)[1], -30, 30), 1 + variable.width
+        precision = np.exp(log_precision)
         means = (thresholds[0] + rests) / precision
         misses = values - means
         slopes = np.column_stack([misses, misses, (1 - precision * misses * (values + means)) / 2])
         roots = np.column_stack([np.ones((len(means), 2)), -precision * means])
         information = roots[:, :, None] * roots[:, None] / precision + np.diag([0, 0, 0.5])
-        return _Conditional((thresholds[1] - precision * misses**2) / 2, slopes, information)
+        return _Conditional(
+            (log_precision - precision * misses**2) / 2, slopes[:, :own], information[:, :own, :own]
+        )
     categories, given = np.arange(variable.highest + 1), values.astype(np.intp)
     logs = special.log_softmax(variable.basis @ thresholds + np.outer(rests, categories), axis=1)
     chances, statistics = np.exp(logs), np.column_stack([categories, variable.basis])
@@ -121,10 +125,11 @@ class GroupFit:
     def variances(self) -> Floats:
         """Of each parameter: by the sandwich, and as the pseudolikelihood claims."""
         inverse = linalg.inv(self._information(self.ridge / 100))
-        sandwich = sum((inverse @ slopes) ** 2 @ counts for counts, slopes in self._row_slopes())
+        spread = self.model.uncentred(inverse)
+        sandwich = sum((spread @ slopes) ** 2 @ counts for counts, slopes in self._row_slopes())
         # Rows pull the fit towards themselves, which hides part of their slopes (as in HC3).
         leverage = min(np.mean([len(own) for own in self.places]) / self.counts.sum(), 0.3)
-        return np.array([sandwich / (1 - leverage) ** 2, inverse.diagonal()])
+        return np.array([sandwich / (1 - leverage) ** 2, self.model.uncentred(spread.T).diagonal()])
 
     def offsetting_equations(self, node: int) -> Floats:
         """Normal equations (2, 2 + other) for the (a, b) that best offset each of its weights."""
@@ -178,6 +183,8 @@ def _excess(model: Model, fits: list[GroupFit]) -> Excess:
     """Every pair counts in two conditionals, so that of the edges is at least about 2."""
     sandwich, claimed = np.sum([fit.variances() for fit in fits], axis=0)
     ratios, pairs = sandwich / claimed, len(model.pairs)
-    edges = ratios[:pairs][model.least_cells() >= _SPARSE]
+    # Near copies share their edges, which gives those ratios unlike the rest.
+    twins = (np.abs(np.mean(model.correlations(), axis=0)) > NEAR_COPY).sum(axis=0) > 1
+    edges = ratios[:pairs][(model.least_cells() >= _SPARSE) & ~twins[model.pairs].any(axis=1)]
     of_edges = max(float(edges.mean()) if edges.size else 0, 2.0)
     return Excess(of_edges, ratios[pairs:].clip(1, 2 * of_edges))

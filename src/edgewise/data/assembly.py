@@ -195,7 +195,8 @@ def _build(
     notes = [*grouping.notes, *waves.notes, *notes, *plan_notes, *covariate_notes]
     observations = Observations(values, types, adjusted_for, selection.missing)
     outline = nodes, grouping.names, waves.names, design.covariates, notes
-    return Dataset(*outline, observations, plan, table.index[rows])
+    words = {n: list(map(str, table[n].cat.categories)) for n in nodes if readings[n].in_words}
+    return Dataset(*outline, observations, plan, table.index[rows], words)
 
 
 def _rows(table: pd.DataFrame, kept: NDArray[np.bool_]) -> pd.DataFrame:

@@ -59,6 +59,7 @@ class Dataset(Study):
     observations: Observations
     plan: Plan
     row_names: "pd.Index[Any]"
+    words: dict[Hashable, list[str]]  # of ordered categories, whose values are positions here
 
     @property
     def labels(self) -> Labels:

@@ -9,6 +9,7 @@ from edgewise.errors import InputError, counted, listed
 from edgewise.estimators.base import Floats, Observations, covariate_basis, varying
 
 SINGULAR = 1e-10
+NEAR_COPY = 0.97  # a correlation
 _FEWEST_SHARED_ROWS = 5
 
 

@@ -1,7 +1,7 @@
 """Each node's distribution given the rest of its row, and its slopes and curvatures.
 
 Category c has a probability proportional to exp(threshold[c] + c * rest). A continuous node has the
-thresholds (h, log k) and the distribution N((h + rest) / k, 1 / k).
+distribution N((h + rest) / k, 1 / k). Its thresholds are h and, unless k is fixed at 1, log k.
 """
 
 from edgewise.kernels.compiling import borrowing_step
@@ -26,7 +26,9 @@ def coefficients(field: Field, node: int, group: int, block: LaneArray, logs: La
     highest, centre = field.highest[node], field.centres[node, group]
     if not highest:
         logs[0] = in_group(field, block[0], group) + centre
-        logs[1] = min(max(in_group(field, block[1], group), -30.0), 30.0)
+        logs[1] = 0.0
+        if field.widths[node] > 1:
+            logs[1] = min(max(in_group(field, block[1], group), -30.0), 30.0)
         return
     for c in range(highest + 1):
         logs[c] = c * centre

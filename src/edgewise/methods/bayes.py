@@ -35,7 +35,7 @@ def bayes_test(
     variables: Iterable[Hashable] | None = None,
     exclude: Iterable[Hashable] | None = None,
     types: Mapping[Any, str] | None = None,
-    reference: float | Mapping[Any, float] | None = None,
+    reference: float | str | Mapping[Any, float | str] | None = None,
     cutoff: float | Mapping[Any, float] | None = None,
     groups: Iterable[Hashable] | None = None,
     pair: Hashable | None = None,
@@ -143,7 +143,9 @@ def bayes_test(
     settings = options.settings("bayes", group, dataset, design, selection) | own
     settings["types"] |= {dataset.names[j]: bayes_data.BLUME_CAPEL for j in references}
     settings |= {
-        "reference": {dataset.names[j]: answer for j, answer in references.items()} or None,
+        "reference": {str(n): a for n, a in reference.items()}
+        if isinstance(reference, Mapping)
+        else reference,
         "difference_prior": prior.settings(),
         "family": family,
         "edges": reported.setting,
@@ -196,7 +198,7 @@ def _result(
     notes = [
         *dataset.notes,
         *bayes_data.on_categories(dataset, runs.model),
-        *cautions.on_data(dataset, []),
+        *cautions.on_data(dataset, runs.model.correlations()),
     ]
     return Result(
         summary=tuple(bayes_summary.summary(words, runs, prior, tables)),

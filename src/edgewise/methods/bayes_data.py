@@ -10,8 +10,9 @@ import numpy as np
 from edgewise.bayes.model import Model
 from edgewise.data.dataset import Dataset
 from edgewise.data.tables import find_columns
-from edgewise.errors import InputError, joined, listed
+from edgewise.errors import InputError, joined, listed, require_choice
 from edgewise.estimators import requirements
+from edgewise.estimators.base import Floats
 
 BLUME_CAPEL = "blume_capel"
 MOST_NODES = 100
@@ -52,6 +53,9 @@ def references(
                 f"A Blume-Capel variable has 3 to {_MOST_CATEGORIES} whole numbers as answers, "
                 f"and {str(node)!r} has {listed(f'{level:g}' for level in levels)}."
             )
+        if words := dataset.words.get(node):
+            require_choice("reference", answer, words)
+            answer = words.index(answer)
         if not isinstance(answer, Real) or answer not in np.arange(levels[0], levels[-1] + 1):
             raise InputError(
                 f"The `reference=` of {str(node)!r} must be one of its answers, from {levels[0]:g} "
@@ -94,11 +98,29 @@ def require_usable(dataset: Dataset) -> None:
         requirements.require_variation(
             sample.values[:, checked], list(compress(names, checked)), where
         )
+        requirements.require_shared_rows(sample.values, names, where)
         if smooth.any():
             requirements.require_spare_rows(sample, "Continuous networks", where, "`debiased_test`")
             requirements.require_independent(sample, names, where)
-    if not data.of_type("binary").all():  # two rare symptoms may coincide by chance
+    if not (
+        smooth.any() or data.of_type("binary").all()
+    ):  # two rare symptoms may coincide by chance
         requirements.require_independent(data, names, "the data")
+
+
+def _answers(dataset: Dataset, node: int, levels: Floats) -> list[str]:
+    words = dataset.words.get(dataset.nodes[node])
+    return [words[int(level)] if words else f"{level:g}" for level in levels]
+
+
+def parameter_names(dataset: Dataset, model: Model) -> Iterator[str]:
+    for j, variable in enumerate(model.variables):
+        if variable.reference is not None:
+            yield from ("alpha", "beta")
+        elif variable.highest:
+            yield from (f"category {a}" for a in _answers(dataset, j, variable.levels[1:]))
+        else:
+            yield from ("intercept", "log precision")[: variable.width]
 
 
 def on_categories(dataset: Dataset, model: Model) -> Iterator[str]:
@@ -107,9 +129,7 @@ def on_categories(dataset: Dataset, model: Model) -> Iterator[str]:
         for group, where in enumerate(dataset.phrases if variable.highest else []):
             given = dataset.observations.values[dataset.labels == group, j]
             if (unused := np.setdiff1d(variable.levels, given)).size:
-                lacking.append(
-                    f"{joined([f'{level:g}' for level in unused])} on {name!r} in {where}"
-                )
+                lacking.append(f"{joined(_answers(dataset, j, unused))} on {name!r} in {where}")
         if variable.highest > 1 and np.ptp(np.diff(variable.levels)) > 1e-9:
             skipping.append(name)
     if lacking:

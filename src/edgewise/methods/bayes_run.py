@@ -14,8 +14,8 @@ from edgewise.kernels.field import Prior
 from edgewise.resampling.runner import Runner
 
 _ROUGH = 3  # times `max_error`, in the runs that only give intervals or a check
-# Times `difference_scale`, for the intervals of edges and of thresholds. A prior that suits the
-# test would pull them towards zero.
+# Times `difference_scale`, for edges and for thresholds where they are estimated and not tested.
+# A prior that suits a test would pull them towards zero.
 _WIDER = 2.0, 5.0
 
 
@@ -43,9 +43,10 @@ class Runs:
         sampler = Sampler(
             model, pilot, design, indicators, settings["chains"], settings["max_sweeps"], runner
         )
-        factors = np.append(
-            np.ones(pairs) if model.classic else model.slab_factors(), np.ones(nodes)
-        )
+        factors = np.ones(pairs + nodes)
+        if not model.classic:
+            factors[:pairs] = model.slab_factors()
+            factors[pairs:] = 1 if settings["select_thresholds"] else _WIDER[1]
         prior = Prior(
             baseline_scale=settings["interaction_scale"],
             slab_scales=(settings["difference_scale"] * factors).astype(np.float32),

@@ -64,12 +64,10 @@ def _on_convergence(words: Wording, runs: Runs) -> Iterator[str]:
             f"{imprecise:,} of the inclusion probabilities are too imprecise (errors of up to "
             f"{largest:.3f}, against {words.settings['max_error']:g})"
         )
-    if unmixed := [check for check in failed if not check.mixed]:
-        signs.append(
-            f"the chains disagree on some weights or thresholds (R-hat up to "
-            f"{max(check.rhat.max() for check in unmixed):.2f}, against {MOST_RHAT:g}; effective "
-            f"draws down to {min(check.ess.min() for check in unmixed):.0f}, against {LEAST_ESS})"
-        )
+    if (rhat := max(check.rhat.max() for check in failed)) > MOST_RHAT:
+        signs.append(f"the chains disagree (R-hat up to {rhat:.2f}, against {MOST_RHAT:g})")
+    if (ess := min(check.ess.min() for check in failed)) < LEAST_ESS:
+        signs.append(f"some estimates rest on only {ess:.0f} effective draws, against {LEAST_ESS}")
     sweeps = max(check.posterior.sweeps for check in failed)
     yield (
         f"The sampler has NOT converged in {sweeps:,} sweeps, so do not rely on what follows: "

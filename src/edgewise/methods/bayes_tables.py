@@ -13,6 +13,7 @@ from edgewise.data.features import name_columns
 from edgewise.estimators.base import Floats
 from edgewise.measures.edges import EdgeIndex
 from edgewise.methods import direct, edge_tables
+from edgewise.methods.bayes_data import parameter_names
 from edgewise.methods.bayes_run import Runs
 from edgewise.methods.edge_tables import Columns
 from edgewise.resampling.corrections import DOUBT
@@ -140,7 +141,7 @@ class Tables:
         nodes = np.repeat(np.arange(len(variables)), self.runs.model.widths[self.pairs :])
         places = self.pairs + np.arange(len(nodes))
         columns = name_columns(self.dataset.index, node=nodes)
-        columns["parameter"] = [name for variable in variables for name in variable.parameters]
+        columns["parameter"] = list(parameter_names(self.dataset, self.runs.model))
         columns |= self._estimates(posterior.means[places].T, places)
         columns |= self._selection(
             "select_thresholds", posterior, self.pairs + nodes, self.prior.chances[1]

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from edgewise.data.dataset import Dataset, Study
 from edgewise.errors import counted, joined, listed
 from edgewise.estimators.base import Fits, Floats
+from edgewise.estimators.requirements import NEAR_COPY
 
 CANNOT_ANSWER = "These data cannot answer"
-_DECISIVE, _NEAR_COPY = 0.9, 0.97
+_DECISIVE = 0.9
 # Power falls with the rows that can change label; docs/calibration.md has the measurements.
 TOO_FEW_MOVED, LITTLE_OVERLAP, SOME_OVERLAP = 30, 0.25, 0.6
 
@@ -65,7 +66,7 @@ def on_data(study: Study, correlations: list[Floats]) -> list[str]:
         a, b = np.divmod(np.flatnonzero(np.abs(correlations[0]) > 0.8), len(study.nodes))
         a, b = a[a < b], b[a < b]
         means = np.mean([matrix[a, b] for matrix in correlations], axis=0)
-        close = [k for k in np.argsort(-np.abs(means)) if abs(means[k]) > _NEAR_COPY]
+        close = [k for k in np.argsort(-np.abs(means)) if abs(means[k]) > NEAR_COPY]
         pairs = [
             f"{listed([study.nodes[a[k]], study.nodes[b[k]]])} ({means[k]:.3f})" for k in close
         ]
