@@ -20,7 +20,6 @@ from edgewise.methods import bayes_data, bayes_summary, cautions, edge_tables, o
 from edgewise.methods.bayes_run import Runs
 from edgewise.methods.bayes_tables import Tables
 from edgewise.methods.families import EdgesOption, edge_family
-from edgewise.methods.measure_options import communities_of
 from edgewise.methods.wording import Wording
 from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Runner, one_blas_thread
@@ -136,8 +135,7 @@ def bayes_test(
         imputation="each is redrawn from its distribution given the rest of its row",
     )
     dataset = in_groups(data, group, groups, selection, design)
-    by_node = communities_of(communities, dataset.nodes)
-    reported = edge_family(edges, dataset, by_node)
+    reported = edge_family(edges, dataset, communities)
     bayes_data.require_usable(dataset)
     references = bayes_data.references(types, reference, dataset)
     settings = options.settings("bayes", group, dataset, design, selection) | own
@@ -148,8 +146,7 @@ def bayes_test(
         else reference,
         "difference_prior": prior.settings(),
         "family": family,
-        "edges": reported.setting,
-        "communities": by_node and {str(node): name for node, name in by_node.items()},
+        **reported.settings,
         "alpha": float(alpha),
         "seed": seed,
     }

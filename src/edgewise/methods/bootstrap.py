@@ -107,7 +107,7 @@ def bootstrap_test(
     dataset = in_groups(data, group, groups, selection, design)
     measures = _CENTRALITIES if stability and measures is None else measures
     wanted = wanted_measures(measures, nodes, communities, None, dataset.nodes)
-    family = edge_family(edges, dataset, wanted.communities)
+    family = edge_family(edges, dataset, communities)
     chosen = checked_estimator(named, True, dataset)
     require_unpenalised(interval, scale, chosen)
     correction = correction or ("max" if chosen.sparse else "bh")
@@ -120,7 +120,7 @@ def bootstrap_test(
         "min_sign_stability": steadiness,
         "stability": bool(stability),
         "classic": bool(classic),
-        "edges": family.setting,
+        **family.settings,
         **wanted.settings(),
         "correction": correction,
         "alpha": float(alpha),
@@ -217,7 +217,7 @@ def stability(
     design = DesignOptions(cluster=cluster, covariates=covariates)
     dataset = one_sample(data, selection, design)
     wanted = wanted_measures(measures, nodes, communities, None, dataset.nodes)
-    family = edge_family(edges, dataset, wanted.communities)
+    family = edge_family(edges, dataset, communities)
     chosen = checked_estimator(named, True, dataset)
     require_unpenalised(interval, scale, chosen)
     settings = options.settings("stability", None, dataset, design, selection) | {
@@ -225,7 +225,7 @@ def stability(
         "interval": interval,
         "scale": scale,
         "classic": bool(classic),
-        "edges": family.setting,
+        **family.settings,
         **wanted.settings(),
         "alpha": float(alpha),
         "n_resamples": int(n_resamples),

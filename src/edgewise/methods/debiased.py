@@ -1,7 +1,7 @@
 """Which edges differ, with more features than samples? The debiased test."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ from edgewise.measures.equality import chi_square_tail, scatter
 from edgewise.methods import cautions, direct, edge_tables, options
 from edgewise.methods.edge_tables import Columns
 from edgewise.methods.families import EdgesOption, edge_family
-from edgewise.methods.measure_options import communities_of
 from edgewise.methods.wording import Wording
 from edgewise.resampling.corrections import adjust, adjust_resampled
 from edgewise.resampling.nulls import free_margins
@@ -82,15 +81,13 @@ def debiased_test(
         variables, exclude, types, missing, missing_codes, encoding, most_nodes=MOST_FEATURES
     )
     dataset = in_groups(data, group, groups, selection, design)
-    by_node = communities_of(communities, dataset.nodes)
-    family = edge_family(edges, dataset, by_node)
+    family = edge_family(edges, dataset, communities)
     options.require_room(dataset, family.edges, correction)
     _require_usable(dataset)
     threads = options.thread_count(n_jobs, True, len(dataset.nodes) // 4 + 1, len(dataset.groups))
     settings = options.settings("debiased", group, dataset, design, selection) | {
         "classic": bool(classic),
-        "edges": family.setting,
-        "communities": by_node and {str(node): name for node, name in by_node.items()},
+        **family.settings,
         "correction": correction,
         "alpha": float(alpha),
         "n_resamples": 0 if classic else int(n_resamples),
@@ -145,48 +142,16 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
         found = {"difference": direct.differences(values), "statistic": statistics}
         return found | {"df": np.full(len(mean), len(values) - 1), "common": np.tanh(mean)}
 
-    own, correction, alpha = compared(partials, weights), settings["correction"], settings["alpha"]
-    declined = None
+    own, alpha = compared(partials, weights), settings["alpha"]
     if settings["classic"]:
-        own["pvalue"] = chi_square_tail(own["statistic"], len(weights) - 1)
-        own["pvalue_adjusted"] = adjust(own["pvalue"], correction)
-        method = "Wald test of each edge, with approximate chi-square p-values."
-        notes.append(
-            "The chi-square p-values are approximate, and give false edges more often than alpha "
-            "says. Use them for a first look, and report a run without `classic=`."
-        )
+        calibration = _by_chi_square(own["statistic"], len(weights), settings["correction"])
     else:
-        null = free_margins(dataset.observations, dataset.plan, "spacing")
-        pairs = edge_tables.pairs_of(dataset)
-        test = PooledRelabelling(
-            null, dataset.plan, edges, weights, pairs, own["statistic"], correction == "max"
-        )
-        tally = test.run(runner, settings["n_resamples"], settings["seed"])
-        raw = test.edge_pvalues(tally)
-        if correction == "max":
-            adjusted = test.family.pvalues(tally.steps, tally.usable, False, correction)[1]
-        else:
-            adjusted = adjust_resampled(raw, correction)
-        own |= edge_tables.resampled_pvalues(raw, adjusted, alpha)
-        method = (
-            f"Wald test of each edge, against all tested edges in "
-            f"{counted(tally.usable, 'relabelling')}, seed {settings['seed']}."
-        )
-        notes += _on_relabelling(settings, test, tally)
-        notes += cautions.on_unsettled([own])
-        moved, free = test.moved(tally)
-        if not cautions.is_answerable(moved, moved / free):
-            declined = (
-                f"{cautions.CANNOT_ANSWER} whether the networks differ: the answers themselves all "
-                "but decide which group a row is in. The p-values below are evidence neither of a "
-                "difference nor that the networks are the same."
-            )
+        calibration = _by_relabelling(dataset, settings, edges, weights, own["statistic"], runner)
+    own |= calibration.columns
 
     def of_pair(number: int, pair: list[int], rows: NDArray[np.intp]) -> Columns:
         found = compared(partials[np.ix_(np.array(pair), rows)], weights[pair])
-        if settings["classic"] or not len(rows):
-            return found | {"pvalue": chi_square_tail(found["statistic"], 1)}
-        return found | {"pvalue": test.pvalues(tally, 1 + number, found["statistic"])}
+        return found | {"pvalue": calibration.of_pair(number, found["statistic"])}
 
     networks = edge_tables.plain_networks(dataset, matrices, DESCRIPTION)
     # The statistics' sum is not tested: the least flaw in the null model would add up in it.
@@ -199,8 +164,70 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
         "contrasts": direct.follow_ups(dataset, settings, shared, own, of_pair),
         "diagnostics": edge_tables.diagnostics(dataset, networks),
     }
+    words, notes = Wording(dataset, settings), notes + calibration.notes
     return direct.direct_result(
-        Wording(dataset, settings), tables, networks, method, notes, headline=declined
+        words, tables, networks, calibration.method, notes, headline=calibration.headline
+    )
+
+
+class _Calibration(NamedTuple):
+    columns: Columns
+    of_pair: Callable[[int, Floats], Floats]  # from a pair's number and statistics to p-values
+    method: str
+    notes: list[str]
+    headline: str | None = None
+
+
+def _by_chi_square(statistics: Floats, groups: int, correction: str) -> _Calibration:
+    pvalues = chi_square_tail(statistics, groups - 1)
+    caution = (
+        "The chi-square p-values are approximate, and give false edges more often than alpha "
+        "says. Use them for a first look, and report a run without `classic=`."
+    )
+    return _Calibration(
+        {"pvalue": pvalues, "pvalue_adjusted": adjust(pvalues, correction)},
+        lambda _, own: chi_square_tail(own, 1),
+        "Wald test of each edge, with approximate chi-square p-values.",
+        [caution],
+    )
+
+
+def _by_relabelling(
+    dataset: Dataset,
+    settings: dict[str, Any],
+    edges: EdgeIndex,
+    weights: Floats,
+    statistics: Floats,
+    runner: Runner,
+) -> _Calibration:
+    null, correction = (
+        free_margins(dataset.observations, dataset.plan, "spacing"),
+        settings["correction"],
+    )
+    pairs = edge_tables.pairs_of(dataset)
+    test = PooledRelabelling(
+        null, dataset.plan, edges, weights, pairs, statistics, correction == "max"
+    )
+    tally = test.run(runner, settings["n_resamples"], settings["seed"])
+    raw = test.edge_pvalues(tally)
+    if correction == "max":
+        adjusted = test.family.pvalues(tally.steps, tally.usable, False, correction)[1]
+    else:
+        adjusted = adjust_resampled(raw, correction)
+    columns = edge_tables.resampled_pvalues(raw, adjusted, settings["alpha"])
+    moved, free = test.moved(tally)
+    declined = (
+        f"{cautions.CANNOT_ANSWER} whether the networks differ: the answers themselves all but "
+        "decide which group a row is in. The p-values below are evidence neither of a difference "
+        "nor that the networks are the same."
+    )
+    return _Calibration(
+        columns,
+        lambda number, own: test.pvalues(tally, 1 + number if pairs else 0, own),
+        f"Wald test of each edge, against all tested edges in "
+        f"{counted(tally.usable, 'relabelling')}, seed {settings['seed']}.",
+        [*_on_relabelling(settings, test, tally), *cautions.on_unsettled([columns])],
+        None if cautions.is_answerable(moved, moved / free) else declined,
     )
 
 

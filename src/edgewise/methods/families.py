@@ -13,6 +13,7 @@ from edgewise.data.tables import find_columns
 from edgewise.data.text import fold
 from edgewise.errors import InputError, suggestion
 from edgewise.measures.edges import EdgeIndex
+from edgewise.methods.measure_options import communities_of
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,19 @@ EdgesOption: TypeAlias = str | Between | Iterable[Sequence[Hashable]]
 
 class EdgeFamily(NamedTuple):
     edges: EdgeIndex
-    setting: Any  # as the result records it
+    settings: dict[str, Any]
 
 
-def edge_family(
+def edge_family(edges: EdgesOption, study: Study, communities: Any) -> EdgeFamily:
+    by_node = communities_of(communities, study.nodes)
+    index, recorded = _chosen(edges, study, by_node)
+    named = by_node and {str(node): community for node, community in by_node.items()}
+    return EdgeFamily(index, {"edges": recorded, "communities": named})
+
+
+def _chosen(
     edges: EdgesOption, study: Study, communities: Mapping[Hashable, Hashable] | None
-) -> EdgeFamily:
+) -> tuple[EdgeIndex, Any]:
     p, layers = len(study.nodes), None
     if study.index.nlevels > 1:
         layers = np.array(study.index.get_level_values(0), object)
@@ -43,17 +51,17 @@ def edge_family(
         chosen, setting = np.outer(first, second), {"between": [edges.first, edges.second]}
         if not np.triu(chosen | chosen.T, 1).any():
             raise InputError(f"{str(edges.first)!r} has one node, and so no edge within it.")
-        return EdgeFamily(EdgeIndex.undirected(chosen), setting)
+        return EdgeIndex.undirected(chosen), setting
     if isinstance(edges, str) and edges == "all":
-        return EdgeFamily(EdgeIndex.undirected(np.ones((p, p), np.bool_)), edges)
+        return EdgeIndex.undirected(np.ones((p, p), np.bool_)), edges
     if isinstance(edges, str) and edges == "cross_layer":
         if layers is None or len(set(layers)) < 2:
             raise InputError("`edges='cross_layer'` needs nodes from at least two `Layers`.")
         codes = np.unique(layers, return_inverse=True)[1]
-        return EdgeFamily(EdgeIndex.undirected(codes[:, None] != codes), edges)
+        return EdgeIndex.undirected(codes[:, None] != codes), edges
     index = _named_pairs(edges, study.nodes)
     names = study.plain_nodes
-    return EdgeFamily(index, [[names[a], names[b]] for a, b in zip(index.a, index.b, strict=True)])
+    return index, [[names[a], names[b]] for a, b in zip(index.a, index.b, strict=True)]
 
 
 def _members(edges: Between, kinds: list[NDArray[Any]]) -> list[NDArray[np.bool_]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from edgewise.data.matrices import from_matrices, has_matrices
 from edgewise.data.selection import MOST_FEATURES, Selection
 from edgewise.errors import InputError
 from edgewise.estimators import floors
-from edgewise.estimators.base import Cancel, Floats
+from edgewise.estimators.base import Floats
 from edgewise.estimators.choose import EstimatorOption, named_estimator
 from edgewise.estimators.gaussian import PartialCorrelation
 from edgewise.measures import equality
@@ -24,7 +25,6 @@ from edgewise.methods import cautions, direct, edge_tables, likelihood_fits, opt
 from edgewise.methods.edge_tables import Columns
 from edgewise.methods.families import EdgesOption, edge_family
 from edgewise.methods.likelihood_fits import GroupFit, RowFitter
-from edgewise.methods.measure_options import communities_of
 from edgewise.methods.wording import Wording
 from edgewise.resampling.corrections import adjust
 from edgewise.resampling.progress import showing_progress
@@ -98,8 +98,7 @@ def likelihood_ratio_test(
     else:
         study = dataset = in_groups(data, group, groups, selection, design)
         held = dataset.observations.covariates.shape[1]
-    by_node = communities_of(communities, study.nodes)
-    family = edge_family(edges, study, by_node)
+    family = edge_family(edges, study, communities)
     options.require_room(study, family.edges, correction)
     likelihood_fits.require_spare_rows(study, held)
 
@@ -108,18 +107,13 @@ def likelihood_ratio_test(
             pending = RowFitter(study, chosen.kind, family.edges, bool(classic)).fits()
         else:
             pending = likelihood_fits.from_matrices(matrices)
-
-        def fit_all(cancel: Cancel) -> list[GroupFit]:
-            return [fit for fit, _ in zip(pending, iter(lambda: cancel[0], 1), strict=False)]
-
-        fits = Runner(1, shown).call(fit_all)
+        fits = Runner(1, shown).call(lambda cancel: [*takewhile(lambda _: not cancel[0], pending)])
 
     settings = options.settings("lrt", group, study, design, selection) | {
         "estimator": chosen.settings(),
         "wald": bool(wald),
         "classic": bool(classic),
-        "edges": family.setting,
-        "communities": by_node and {str(node): name for node, name in by_node.items()},
+        **family.settings,
         "correction": correction,
         "alpha": float(alpha),
     }

@@ -63,7 +63,6 @@ class Wanted:
         return {
             "measures": [m if isinstance(m, str) else m.name for m in self.measures],
             "nodes": self.nodes and [str(n) if isinstance(n, Feature) else n for n in self.nodes],
-            "communities": self.communities and {str(n): c for n, c in self.communities.items()},
             "statistic": [function.name for function in self.statistics],
         }
 

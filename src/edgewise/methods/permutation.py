@@ -163,14 +163,14 @@ def permutation_test(
     if subsamples:
         require_unequal_groups(dataset)
     wanted = wanted_measures(measures, nodes, communities, statistic, dataset.nodes)
-    family = edge_family(edges, dataset, wanted.communities)
+    family = edge_family(edges, dataset, communities)
     options.require_room(dataset, family.edges, correction, follow_all=True)
     chosen = checked_estimator(named, weighted, dataset)
     settings = options.settings("permutation", group, dataset, design, selection) | {
         "estimator": chosen.settings(),
         "weighted": bool(weighted),
         "classic": bool(classic),
-        "edges": family.setting,
+        **family.settings,
         **wanted.settings(),
         "correction": correction,
         "alpha": float(alpha),

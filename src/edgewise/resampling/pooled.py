@@ -54,7 +54,8 @@ class PooledRelabelling:
     ) -> None:
         self.estimator, self.design = Debiased(null.data), plan.design(null.log_odds)
         self.plan, self.edges, self.weights, self.pairs = plan, edges, weights, pairs
-        self.excess = null.shortfall**2
+        # Ranking takes about as much again from the variation between clusters as centring does.
+        self.excess = null.shortfall**4
         self.observed = observed / self.excess
         self.family = Family(self.observed * (1 - 1e-6) if step_down else np.zeros(0))
 
