@@ -374,3 +374,8 @@ def test_uncorrected_edges_make_no_headline(continuous):
 def test_a_function_that_cannot_take_standardised_columns(continuous, refused):
     positive = continuous.assign(**np.exp(continuous.drop(columns="group")))
     refused("standardised", positive, estimator=lambda rows: np.cov(np.log(rows).T))
+
+
+def test_a_stray_full_stop_makes_no_new_category(continuous):
+    typed = continuous.assign(group=["a.", *continuous["group"][1:]])
+    pd.testing.assert_frame_equal(run(typed).edges, run(continuous).edges)

@@ -82,6 +82,7 @@ def test_layers_equal_one_joined_table(omics):
         lambda t: t.sample(frac=1, random_state=0),
         lambda t: t.reset_index()[::-1],
         lambda t: t.T,
+        lambda t: t.T.assign(gene=[" TP53", "AKT "]).reset_index(drop=True),
         lambda t: t.T.rename_axis("gene").reset_index().assign(description="text"),
         lambda t: t.rename(index=lambda name: f" {name.lower()}"),
     ],

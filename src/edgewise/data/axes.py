@@ -11,7 +11,7 @@ from edgewise.data.roles import is_named_as_id
 from edgewise.data.text import id_key
 from edgewise.errors import InputError, counted, listed
 
-_LEADING = 6  # columns of a layer that may hold ids or annotation
+_LEADING, _ANNOTATIONS = 6, 50  # columns of a layer in which to look for ids, and for names
 _FEATURE_HEADER = re.compile(r"gene|symbol|name|feature|probe|protein|metabolite", re.IGNORECASE)
 
 
@@ -126,7 +126,14 @@ def upright(name: str, table: pd.DataFrame, ids: Axis) -> tuple[pd.DataFrame, Ax
         first = Axis.of(table.iloc[:, 0], table.columns[0])
         spent = [down.column, first.column if first.is_counter else None]
         return table.loc[:, [column not in spent for column in table.columns]], down, []
-    labels = max(rows, key=_fit_to_name_features) if any(rows[0].keys) else Axis.of(table.index)
+    # Text first, as samples that the sheet lacks are among these columns too
+    others = sorted(
+        table.columns[~header.keys.isin(known)], key=lambda c: table[c].dtype.kind in "biuf"
+    )
+    annotation = table[others]
+    labels = max(
+        row_axes(annotation, _ANNOTATIONS), key=_fit_to_name_features, default=Axis.of(table.index)
+    )
     table = table.loc[:, [column != labels.column for column in table.columns]]
     own = Axis.of(table.columns)
     # Columns of text would turn every number into an object.

@@ -82,7 +82,10 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
             notes += turned
         require_distinct_ids(own, f"layer {name!r}")
         _require_named_features(str(name), table.columns)
-        features = pd.Index([Feature(str(name), column) for column in table.columns], dtype=object)
+        features = pd.Index(
+            [Feature(str(name), c.strip() if isinstance(c, str) else c) for c in table.columns],
+            dtype=object,
+        )
         layers[str(name)] = table.set_axis(features, axis=1), own
 
     columns = [*sheet.columns, *(f for table, _ in layers.values() for f in table.columns)]

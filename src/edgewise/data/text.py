@@ -19,7 +19,7 @@ _LABELLED = re.compile(r"(-?\d\d?)(?: ?[=:(] ?| - |[.)] )[^\W\d]\D*")  # "1 - ne
 
 
 class Levels(NamedTuple):
-    """A column's distinct values, after merging those that differ only in case or spaces."""
+    """A column's distinct values, after merging those that differ only in case, spaces or a full stop."""
 
     codes: NDArray[np.intp]  # each row's level, or -1 for a gap
     keys: list[str]  # each level, folded
@@ -30,7 +30,8 @@ def fold(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)  # one gap turns a column of 1 and 2 into 1.0 and 2.0
     text = unicodedata.normalize("NFKC", str(value)).replace("\N{MINUS SIGN}", "-")
-    return " ".join(text.casefold().split())
+    text = " ".join(text.casefold().split())
+    return text[:-1] if text[-1:] == "." and text[-2:-1].isalpha() else text  # "male." is "male"
 
 
 def id_key(value: object) -> str:
