@@ -188,3 +188,18 @@ def permutation_pvalues(rows, labels, relabellings, estimator):
         adjusted[remaining.pop(0)] = so_far
     tests = [pvalue(edges.max(axis=1), edges[0].max()), pvalue(strength, strength[0])]
     return tests, pvalue(edges, edges[0]), adjusted
+
+
+def synchronization(signals, lag, dimension, inner, outer, recurrences, step=1):
+    """Synchronization likelihood by its definition, as (time, channel, channel)."""
+    count = signals.shape[1] - (dimension - 1) * lag
+    states = np.stack([signals[:, k * lag :][:, :count] for k in range(dimension)], axis=2)
+    offsets, graphs = np.r_[-outer:-inner, inner + 1 : outer + 1], []
+    for now in range(outer, count - outer, step):
+        distances = ((states[:, now + offsets] - states[:, now, None]) ** 2).sum(axis=2)
+        recurs = np.zeros(distances.shape)
+        np.put_along_axis(
+            recurs, distances.argpartition(recurrences - 1)[:, :recurrences], 1, axis=1
+        )
+        graphs.append(recurs @ recurs.T / recurrences * (1 - np.eye(len(signals))))
+    return np.array(graphs)

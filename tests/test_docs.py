@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dynamics_rates import coupled_recordings, diaries
+from edge_populations import Case
 from typer.testing import CliRunner
 
 from edgewise.cli.app import app
@@ -54,6 +56,27 @@ def test_the_bayesian_example(tmp_path, monkeypatch):
     assert "sleep -- worry" in names["result"].summary[1]
     (command,) = re.findall(r"^edgewise (compare .*)", text, re.MULTILINE)
     assert "sleep -- worry" in CliRunner().invoke(app, shlex.split(command)).stdout
+
+
+@pytest.mark.parametrize("page", ["diaries", "eeg"])
+def test_examples_over_time(page, tmp_path, monkeypatch):
+    rng, _ = np.random.default_rng(0), monkeypatch.chdir(tmp_path)
+    diaries(rng, Case("", 3, (10, 10))).to_csv("diary.csv", index=False)
+    if page == "eeg":
+        mne, _ = pytest.importorskip("mne"), Path("recordings").mkdir()
+        signals, people = coupled_recordings(rng, 12, 6, seconds=20, sfreq=250)
+        for k, values in enumerate(signals.values()):
+            mne.io.RawArray(1e-5 * values, mne.create_info(6, 250, "eeg")).export(
+                f"recordings/S{k}.edf"
+            )
+        people = people.assign(id=people["id"].str.replace("P", "S"), arm=people.index % 2)
+        people.to_csv("participants.tsv", sep="\t", index=False)
+    text, names = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8"), {}
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, names)
+    (command,) = re.findall(r"^edgewise (.*)", text, re.MULTILINE)
+    printed = CliRunner().invoke(app, shlex.split(command)).stdout
+    assert printed.split()[:3] == names["result"].summary[0].split()[:3]
 
 
 def test_examples_of_edge_tests(tmp_path, monkeypatch):

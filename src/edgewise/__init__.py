@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from edgewise.errors import InputError
 
 if TYPE_CHECKING:
+    from edgewise import dynamics
     from edgewise.bayes.priors import Bernoulli, BetaBernoulli, StochasticBlock
     from edgewise.data.layers import Layers
     from edgewise.data.matrices import Correlations
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from edgewise.methods.families import Between
     from edgewise.methods.likelihood_ratio import likelihood_ratio_test
     from edgewise.methods.permutation import permutation_test
+    from edgewise.methods.temporal import temporal_test
     from edgewise.results.network import Network
     from edgewise.results.result import Result
 
@@ -42,11 +44,13 @@ __all__ = [
     "bayes_test",
     "bootstrap_test",
     "debiased_test",
+    "dynamics",
     "estimate",
     "likelihood_ratio_test",
     "permutation_test",
     "read",
     "stability",
+    "temporal_test",
 ]
 
 # Imported on first use, so that `edgewise --help` does not wait for pandas and Numba.
@@ -72,10 +76,13 @@ _MODULES = {
     "permutation_test": "methods.permutation",
     "read": "data.read",
     "stability": "methods.bootstrap",
+    "temporal_test": "methods.temporal",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "dynamics":
+        return import_module("edgewise.dynamics")
     if name not in _MODULES:
         raise AttributeError(f"module 'edgewise' has no attribute {name!r}")
     return getattr(import_module(f"edgewise.{_MODULES[name]}"), name)

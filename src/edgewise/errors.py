@@ -2,11 +2,22 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
-from typing import SupportsInt
+from importlib import import_module
+from typing import Any, SupportsInt
 
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message names the cause and a remedy."""
+
+
+def extra(module: str, name: str) -> Any:
+    """Import a library that one of the optional extras brings."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f'This needs {module}, of the {name} extra: python -m pip install "edgewise[{name}]"'
+        ) from None
 
 
 def listed(names: Iterable[Hashable], most: int = 8) -> str:

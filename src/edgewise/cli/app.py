@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,11 +53,10 @@ def compare(
         p.several("N,N", "For lrt: the files are correlation matrices, with these n."),
     ] = None,
     group: Annotated[str | None, p.column("The column with each row's group.")] = None,
-    groups: Annotated[
-        list[str] | None, p.several("A,B", "The groups; differences are B minus A.")
-    ] = None,
+    groups: p.Groups = None,
     method: Annotated[
-        str, Option(metavar="NAME", help="permutation, lrt, bootstrap, debiased or bayes.")
+        str,
+        Option(metavar="NAME", help="permutation, lrt, bootstrap, debiased, bayes or temporal."),
     ] = "permutation",
     variables: p.Variables = None,
     exclude: p.Exclude = None,
@@ -67,6 +67,9 @@ def compare(
     waves: Annotated[
         list[str] | None, p.several("A,B", "The two waves, the earlier first.")
     ] = None,
+    subject: Annotated[str | None, p.column("For temporal: each row's person.")] = None,
+    time: Annotated[str | None, p.column("For temporal: each beep's number.")] = None,
+    day: Annotated[str | None, p.column("For temporal: no lag crosses a change in this.")] = None,
     cluster: p.Cluster = None,
     strata: Annotated[list[str] | None, p.several("A,B", "Resample within these columns.")] = None,
     covariates: p.Covariates = None,
@@ -122,14 +125,7 @@ def compare(
     chains: Annotated[int | None, p.bayes("How many chains.", 32)] = None,
     max_error: Annotated[float | None, p.bayes("Of an inclusion probability.", 0.01)] = None,
     max_sweeps: Annotated[int | None, p.bayes("The longest run.", 16384)] = None,
-    correction: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="max, holm, bonferroni, hochberg, hommel, bh, by, local_fdr or none.  "
-            "[default: permutation max, else bh]",
-        ),
-    ] = None,
+    correction: p.Correction = None,
     alpha: p.Alpha = None,
     missing: p.Missing = None,
     missing_codes: p.MissingCodes = None,
@@ -190,6 +186,71 @@ def stability(
 
 
 @app.command()
+def dynamics(
+    recordings: Annotated[list[Path], Argument(help="EEG files, their folder, or a BIDS folder.")],
+    participants: Annotated[
+        Path | None, Option(metavar="FILE", help="Each person's id and outcomes.")
+    ] = None,
+    outcome: Annotated[list[str] | None, p.several("A,B", "The columns to predict.")] = None,
+    group: Annotated[str | None, p.column("Compare the groups in this column.")] = None,
+    groups: p.Groups = None,
+    task: Annotated[str | None, Option(help="Which task of a BIDS folder.")] = None,
+    session: Annotated[str | None, Option(help="Which session of a BIDS folder.")] = None,
+    channels: Annotated[list[str] | None, p.several("A,B,C", "Use only these channels.")] = None,
+    preprocess: Annotated[
+        bool | None, Option(help="Filter, re-reference and resample.  [default: yes]")
+    ] = None,
+    line_freq: Annotated[
+        float | None, Option(metavar="HZ", help="The mains.  [default: the file's, or 50]")
+    ] = None,
+    ica: Annotated[
+        str | None, p.several("auto|ID=N+N,...", "Remove components: by ECG and EOG, or these.")
+    ] = None,
+    bands: Annotated[
+        str | None,
+        p.several("NAME[=LOW-HIGH],...", "Of delta, theta, alpha, beta and gamma, or your own."),
+    ] = None,
+    window: Annotated[
+        float | None, Option(metavar="SECONDS", help="Of one graph.  [default: 3]")
+    ] = None,
+    step: Annotated[
+        float | None, Option(metavar="SECONDS", help="Between graphs.  [default: 0.5]")
+    ] = None,
+    p_ref: Annotated[
+        float | None, Option(help="The share of states that recur.  [default: 0.02]")
+    ] = None,
+    thresholds: Annotated[
+        str | None, p.several("X,Y", "Beside weighted edges.  [default: 0,0.2,0.5,0.7]")
+    ] = None,
+    order: Annotated[int | None, Option(help="Of the VAR.  [default: 1]")] = None,
+    ridge: Annotated[
+        bool | None, Option("--ridge", help="Ridge regression, not least squares.")
+    ] = None,
+    correction: p.Correction = None,
+    alpha: p.Alpha = None,
+    types: p.Types = None,
+    missing_codes: p.MissingCodes = None,
+    resamples: p.Resamples = None,
+    seed: p.Seed = None,
+    jobs: p.Jobs = None,
+    progress: p.Shown = None,
+    as_json: p.AsJson = False,
+    out: p.Out = None,
+) -> None:
+    """Predict outcomes from the dynamics of EEG networks, or compare groups on them."""
+    with _as_command():
+        options = flags.options_for("dynamics.analyse", locals())
+        _run(
+            "dynamics.analyse",
+            recordings,
+            options,
+            [*recordings, *filter(None, [participants])],
+            as_json,
+            out,
+        )
+
+
+@app.command()
 def demo(progress: p.Shown = None, as_json: p.AsJson = False, out: p.Out = None) -> None:
     """Compare two simulated groups, to see what a result looks like."""
     from edgewise.cli.demo import INTRODUCTION, simulated_survey
@@ -223,7 +284,7 @@ def _run(
     if out is not None:
         prepare_folder(out, inputs)
     with announcing_compiles():
-        result = getattr(ew, function)(data, **options)
+        result = attrgetter(function)(ew)(data, **options)
     summary, notes = (tuple(map(flags.in_flags, part)) for part in (result.summary, result.notes))
     result = replace(result, summary=summary, notes=notes)
     # Neither a closed pipe nor a full disk may lose the other copy of the result.

@@ -6,6 +6,7 @@ import inspect
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,14 @@ METHODS = {
     "bootstrap": "bootstrap_test",
     "debiased": "debiased_test",
     "bayes": "bayes_test",
+    "temporal": "temporal_test",
 }
 _RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs"}
 _KEYWORDS = {flag: keyword for keyword, flag in _RENAMED.items()}
 _TUNING = ("gamma", "rule", "correlation")
 _NO_OPTIONS = {
     "files",
+    "recordings",
     "layer",
     "samples",
     "sizes",
@@ -43,6 +46,8 @@ _LISTS = (
     "measures",
     "nodes",
     "missing_codes",
+    "outcome",
+    "channels",
 )
 
 
@@ -111,10 +116,25 @@ def prior_from(flag: str) -> Any:
     return makers[name, len(numbers)](*numbers) if numbers else name
 
 
+def _bands(flag: str) -> dict[str, Any]:
+    named = (item.partition("=") for item in items([flag]) or [])
+    return {name: _numbers(ends.replace("-", ","), "bands") or name for name, _, ends in named}
+
+
+def _components(flag: str) -> Any:
+    chosen = [] if flag == "auto" else pairs([flag], "ica", "=", "S01=0+3, or auto")
+    return {
+        person: list(map(int, _numbers(own.replace("+", ","), "ica"))) for person, own in chosen
+    } or flag
+
+
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "communities": communities_from,
     "difference_prior": prior_from,
     "check_scales": lambda flag: _numbers(flag, "check-scales"),
+    "thresholds": lambda flag: _numbers(flag, "thresholds"),
+    "bands": _bands,
+    "ica": _components,
 }
 
 
@@ -195,7 +215,7 @@ def options_for(function: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _keywords(function: str) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(getattr(ew, function)).parameters
+    return inspect.signature(attrgetter(function)(ew)).parameters
 
 
 def estimator_from(name: str, given: Mapping[str, Any]) -> Any:

@@ -78,7 +78,7 @@ MissingCodes = Annotated[Items, several("X,Y", "Values that mean no answer.")]
 Encoding = Annotated[str | None, _name("If not UTF-8, UTF-16 or cp1252.")]
 Resamples = Annotated[
     int | None,
-    Option(metavar="N", help="Draws.  [default: permutation 4999, bootstrap 1999, debiased 199]"),
+    Option(metavar="N", help="Draws.  [default: 4999; bootstrap 1999, debiased 199]"),
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Repeats a run exactly.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads.  [default: all cores]")]
@@ -89,4 +89,13 @@ Shown = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Out = Annotated[
     Path | None, Option(metavar="FOLDER", help="Also write the summary and tables here.")
+]
+Groups = Annotated[Items, several("A,B", "The groups; differences are B minus A.")]
+Correction = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="max, holm, bonferroni, hochberg, hommel, bh, by, local_fdr or none.  "
+        "[default: max; for lrt, bootstrap and debiased, bh]",
+    ),
 ]

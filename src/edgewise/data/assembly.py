@@ -196,7 +196,7 @@ def _build(
     observations = Observations(values, types, adjusted_for, selection.missing)
     outline = nodes, grouping.names, waves.names, design.covariates, notes
     words = {n: list(map(str, table[n].cat.categories)) for n in nodes if readings[n].in_words}
-    return Dataset(*outline, observations, plan, table.index[rows], words)
+    return Dataset(*outline, observations, plan, table[design.diary_columns()].iloc[rows], words)
 
 
 def _rows(table: pd.DataFrame, kept: NDArray[np.bool_]) -> pd.DataFrame:

@@ -3,13 +3,12 @@
 import os
 import warnings
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, extra
 
 _LIBRARIES = {".h5ad": "anndata", ".h5mu": "mudata"}
 _MOST_CELLS = 500_000_000  # a sparse matrix is made dense
@@ -70,12 +69,7 @@ def _loaded(data: Any) -> Any:
         return data
     file = Path(data).expanduser()
     suffix = file.suffix.lower()
-    try:
-        library = import_module(_LIBRARIES[suffix])
-    except ImportError:
-        raise InputError(
-            f'Reading {file} needs the omics extra: python -m pip install "edgewise[omics]"'
-        ) from None
+    library = extra(_LIBRARIES[suffix], "omics")
     try:
         with warnings.catch_warnings(action="ignore"):  # about their own future defaults
             return getattr(library, f"read_{suffix[1:]}")(file)

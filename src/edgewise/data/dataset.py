@@ -58,8 +58,12 @@ class Study(ABC):
 class Dataset(Study):
     observations: Observations
     plan: Plan
-    row_names: "pd.Index[Any]"
+    keys: pd.DataFrame  # by the rows' names: a diary's subject, time and day
     words: dict[Hashable, list[str]]  # of ordered categories, whose values are positions here
+
+    @property
+    def row_names(self) -> "pd.Index[Any]":
+        return self.keys.index
 
     @property
     def labels(self) -> Labels:
@@ -77,7 +81,7 @@ class Dataset(Study):
         """With these of the plan's units only, in this order."""
         rows = (chosen[:, None] * self.plan.waves + np.arange(self.plan.waves)).ravel()
         observations, plan = self.observations.rows(rows), self.plan.units(chosen)
-        return replace(self, observations=observations, plan=plan, row_names=self.row_names[rows])
+        return replace(self, observations=observations, plan=plan, keys=self.keys.iloc[rows])
 
 
 def phrases_of(groups: list[Hashable], waves: list[Hashable]) -> list[str]:

@@ -16,7 +16,8 @@ from edgewise.errors import InputError, counted, joined, listed
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.strata import Codes
 
-_SINGLE, _SEVERAL = ("pair", "wave", "cluster"), ("strata", "covariates")
+_DIARY = ("subject", "time", "day")
+_SINGLE, _SEVERAL = ("pair", "wave", "cluster", *_DIARY), ("strata", "covariates")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class DesignOptions:
     strata: Any = None
     covariates: Any = None
     waves: Iterable[Hashable] | None = None
+    subject: Any = None
+    time: Any = None
+    day: Any = None
 
     def __post_init__(self) -> None:
         for option in (*_SINGLE, *_SEVERAL):
@@ -59,7 +63,7 @@ class DesignOptions:
     def found_in(self, table: pd.DataFrame) -> "DesignOptions":
         """With the names as the table spells them."""
         found = {o: find_columns(names, table.columns, o) for o, names in self.by_option().items()}
-        for option in ("pair", "wave"):
+        for option in ("pair", "wave", *_DIARY):
             for other, names in found.items():
                 if other != option and set(names) & set(found[option]):
                     raise InputError(
@@ -72,7 +76,11 @@ class DesignOptions:
         return {
             option: (names[0] if names else None) if option in _SINGLE else names
             for option, names in self.by_option().items()
+            if self.subject or option not in _DIARY
         }
+
+    def diary_columns(self) -> list[Hashable]:
+        return [name for option in _DIARY for name in getattr(self, option)]
 
 
 class Keys(NamedTuple):
@@ -104,16 +112,28 @@ class Sampling:
         negative = [code for code in missing_codes if not number(fold(code)) >= 0]  # 99 is an id
         self.people = Keys.of(table[options.pair[0]], negative) if options.pair else None
         self.clusters = Keys.of(table[options.cluster[0]], negative) if options.cluster else None
+        self.diary = [Keys.of(table[name], negative) for name in options.diary_columns()]
         self.strata = [Keys.of(table[name], missing_codes) for name in options.strata]
 
     def gaps(self) -> dict[Hashable, NDArray[np.bool_]]:
-        names = [*self.options.pair, *self.options.cluster, *self.options.strata]
-        keys = [key for key in (self.people, self.clusters, *self.strata) if key is not None]
+        names = [
+            *self.options.pair,
+            *self.options.cluster,
+            *self.options.strata,
+            *self.options.diary_columns(),
+        ]
+        keys = [
+            key
+            for key in (self.people, self.clusters, *self.strata, *self.diary)
+            if key is not None
+        ]
         return {name: key.codes < 0 for name, key in zip(names, keys, strict=True)}
 
     def ids(self) -> list[Codes]:
         """The ids whose repeats the design allows for."""
-        return [key.codes for key in (self.people, self.clusters) if key is not None]
+        return [
+            key.codes for key in (self.people, self.clusters, *self.diary[:1]) if key is not None
+        ]
 
     def matched_rows(self, usable: NDArray[np.bool_], phrases: list[str]) -> tuple[Codes, str]:
         """The rows of everyone who is complete, by id and occasion; and a note on the others."""

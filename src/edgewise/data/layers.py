@@ -63,7 +63,7 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
             "shows which way round each table is, and its group."
         )
     tables = {
-        name: _table(known_way_round.get(name, source), selection)
+        name: table_of(known_way_round.get(name, source), selection.encoding)
         for name, source in given.layers.items()
     }
     seen = {
@@ -72,7 +72,7 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
         for axis in (*row_axes(t), Axis.of(t.columns))
         for key in axis.keys
     }
-    sheet = _table(sheet_source, selection)
+    sheet = table_of(sheet_source, selection.encoding)
     ids = sheet_ids(sheet, seen)
     layers, notes = {}, []
     for name, table in tables.items():
@@ -113,11 +113,11 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
     )
 
 
-def _table(source: Any, selection: Selection) -> pd.DataFrame:
+def table_of(source: Any, encoding: str | None) -> pd.DataFrame:
     if not isinstance(source, str | os.PathLike):
         return as_table(source)
     # Ids and names such as 1.10 or 007 must stay as they are written.
-    return as_table(read_table(source, selection.encoding, text_columns=1).reset_index(drop=True))
+    return as_table(read_table(source, encoding, text_columns=1).reset_index(drop=True))
 
 
 def _require_named_features(layer: str, names: "pd.Index[Any]") -> None:

@@ -19,7 +19,7 @@ _LABELLED = re.compile(r"(-?\d\d?)(?: ?[=:(] ?| - |[.)] )[^\W\d]\D*")  # "1 - ne
 
 
 class Levels(NamedTuple):
-    """A column's distinct values, after merging those that differ only in case, spaces or a full stop."""
+    """A column's distinct values, after merging those that `fold` makes alike."""
 
     codes: NDArray[np.intp]  # each row's level, or -1 for a gap
     keys: list[str]  # each level, folded

@@ -37,6 +37,11 @@ class UserFunction(NamedTuple):
             raise self.refusal("returned a missing or infinite value")
         return value
 
+    def number(self, *matrices: Floats) -> float:
+        if (value := self.checked(*matrices)).shape:
+            raise self.refusal(f"returned an array of shape {value.shape}")
+        return float(value)
+
     def refusal(self, problem: str) -> InputError:
         return InputError(
             f"Your function {self.name} {problem}. One in `measures=` gets a square array of "

@@ -61,8 +61,7 @@ class Procedure:
         matrices = comparison.by_group(networks)[0]
         for function in self.functions:
             for groups in comparison.contrasts():
-                if shape := function.checked(*matrices[groups]).shape:
-                    raise function.refusal(f"returned an array of shape {shape}")
+                function.number(*matrices[groups])
 
     def require_room(self, groups: int, draws: int) -> None:
         pairs, by_node = (

@@ -1,5 +1,6 @@
 """The permutation test on arrays: an estimator, a design, a null model and statistics, joined."""
 
+import math
 from dataclasses import dataclass, field, fields
 
 import numpy as np
@@ -45,17 +46,18 @@ class Relabelling:
         self,
         statistics: Statistics,
         plan: Plan,
-        null: NullModel,
+        null: NullModel | None,
         observed: Fits,
         resamples: int,
         cancel: Cancel,
     ) -> None:
-        self.statistics, self.plan, self.design = statistics, plan, plan.design(null.log_odds)
-        self.leans, self.shortfall = null.log_odds is not None, null.shortfall
+        log_odds, self.shortfall = (null.log_odds, null.shortfall) if null else (None, 1.0)
+        self.statistics, self.plan, self.design = statistics, plan, plan.design(log_odds)
+        self.leans = log_odds is not None
         adjusted = self.leans or self.shortfall > 1
         # Splitting a few clusters makes new labellings, but no new evidence.
         self.least_pvalue = plan.least_pvalue() if adjusted and plan.clusters is not None else 0.0
-        self.nodes = observed.networks.shape[-1]
+        self.nodes = math.isqrt(observed.networks[0, 0, 0].size)
         others = np.inf if self.design.labellings is None else self.design.labellings - 1
         self.exact, self.draws = bool(others <= resamples), int(min(others, resamples))
         largest = float(np.abs(observed.networks).max())

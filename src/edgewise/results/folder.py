@@ -14,7 +14,7 @@ from edgewise.errors import InputError
 from edgewise.results.result import TABLES, Result, in_parts
 
 _FILES = ("summary.txt", "result.json", "tests.csv", *(f"{name}.csv" for name in TABLES))
-_OURS = rb"pvalue,pvalue_|draws_low|difference,low,high|clusters,probability|,cluster\s"
+_OURS = rb"pvalue,pvalue_|draws_low|difference,low,|mode,participant|^clusters,prob|,cluster\s"
 
 
 def prepare_folder(folder: Path, inputs: Iterable[Path]) -> None:

@@ -27,23 +27,25 @@ class Network(text.Printable):
     measures: dict[str, float] = field(default_factory=dict)
     #: The node measures that were asked for, with a row for each node.
     nodes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: If so, `weights` run from row to column, and the diagonal holds self-loops.
+    directed: bool = False
 
     @property
     def edges(self) -> pd.DataFrame:
         """One row for each pair of nodes: `node_a`, `node_b` and `weight`."""
-        a, b = np.triu_indices(len(self.weights), 1)
+        a, b = np.triu_indices(p := len(self.weights), -p if self.directed else 1)
         nodes, weights = self.weights.columns, self.weights.to_numpy()
         return pd.DataFrame(name_columns(nodes, node_a=a, node_b=b) | {"weight": weights[a, b]})
 
     @property
     def edge_count(self) -> int:
         """How many weights are not zero, each edge once."""
-        return int(np.count_nonzero(self.weights.to_numpy())) // 2
+        return int(np.count_nonzero(self.weights.to_numpy())) // (2 - self.directed)
 
     @property
     def global_strength(self) -> float:
         """The sum of the absolute weights, each edge once."""
-        return float(np.abs(self.weights.to_numpy()).sum() / 2)
+        return float(np.abs(self.weights.to_numpy()).sum() / (2 - self.directed))
 
     def __str__(self) -> str:
         edges = self.edges
@@ -57,7 +59,7 @@ class Network(text.Printable):
         ]
         if len(present):
             rows = [
-                (text.edge(row), text.weight(row["weight"]))
+                (text.edge(row, self.directed), text.weight(row["weight"]))
                 for row in present.head(_SHOWN).to_dict("records")
             ]
             parts.append(text.table(["Strongest edges", "Weight"], rows))

@@ -22,6 +22,9 @@ TABLES = (
     "case_dropping",
     "thresholds",
     "cluster_counts",
+    "predictions",
+    "features",
+    "feature_tests",
 )
 _ROWS_AT_ONCE = 20_000
 
@@ -64,6 +67,10 @@ class Result(text.Printable):
     #: Under its block prior: the chances that two nodes share a cluster, and of their number.
     co_clustering: pd.DataFrame = field(default_factory=pd.DataFrame)
     cluster_counts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: Of recordings: leave-one-out errors, each person's features, and the groups' tests of those.
+    predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    features: pd.DataFrame = field(default_factory=pd.DataFrame)
+    feature_tests: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables apart from `tests`, by the name of their field."""

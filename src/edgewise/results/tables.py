@@ -24,6 +24,9 @@ def printed_tables(result: "Result") -> Iterator[str]:
     def test(row: Row) -> str:
         return _words(row["test"])
 
+    if result.settings["method"] == "dynamics":
+        yield from _of_recordings(result)
+        return
     if result.tests.empty:  # one network on its own
         yield _largest("Edge", result.edges, text.edge, "weight")
         for _, table in result.nodes.groupby("measure", sort=False):
@@ -34,6 +37,10 @@ def printed_tables(result: "Result") -> Iterator[str]:
         yield from _by_evidence(result)
         return
     yield _tests(result.tests)
+    if "network" in result.edges:
+        for network, table in result.edges.groupby("network", sort=False):
+            yield _ranked(str(network).capitalize(), table, text.edge, result)
+        return
     for title, table, name in [
         ("Pair of groups", result.test_contrasts, test),
         ("Edge", result.edges, text.edge),
@@ -66,7 +73,7 @@ def _words(name: object) -> str:
 def _groups(result: "Result") -> str:
     rows = [
         (
-            text.cell(name),
+            text.cell(name, " at " if result.settings["waves"] else ", "),
             f"{net.n:,}",
             f"{net.edge_count:,}",
             *map(text.weight, [net.global_strength, *net.measures.values()]),
@@ -126,9 +133,37 @@ def _ranked(title: str, table: pd.DataFrame, name: Callable[[Row], str], result:
         )
     if len(shown) < len(table):
         title += f" (lowest {len(shown)} of {len(table):,} by p)"
-    groups = map(text.cell, result.networks) if values else []
+    groups = [str(column).partition("_")[2] for column in values]
+    if values and result.settings.get("waves"):
+        groups = list(map(text.cell, result.networks))
     headers = [title, *groups, size.capitalize(), *["Interval"] * bounded, "p", "Corrected p", ""]
     return text.table(headers, rows, words=(0, len(headers) - 1))
+
+
+def _of_recordings(result: "Result") -> Iterator[str]:
+    def entry(row: Row) -> str:
+        if row["reason"]:
+            return "not estimable"
+        return (
+            f"{row['mse']:.2f} ({text.pvalue(row['pvalue_adjusted'])}){'*' * row['beats_chance']}"
+        )
+
+    def feature(row: Row) -> str:
+        return f"{row['band']}, {row['mode']}: {row['feature']}"
+
+    for outcome, table in (
+        result.predictions.groupby("outcome", sort=False) if len(result.predictions) else ()
+    ):
+        bands, by_mode = list(result.settings["bands"]), table.groupby("mode", sort=False)
+        rows = [[str(mode), *map(entry, own.to_dict("records"))] for mode, own in by_mode]
+        rows.append(["mean only", *[f"{table['baseline'].iloc[0]:.2f}"] * len(bands)])
+        yield text.table([f"{outcome}: error (corrected p)", *bands], rows)
+    for title, table, name in [
+        ("Edge", result.edges, text.edge),
+        ("Feature", result.feature_tests, feature),
+    ]:
+        if len(table):
+            yield _ranked(title, table, name, result)
 
 
 def _by_evidence(result: "Result") -> Iterator[str]:

@@ -41,8 +41,11 @@ def node(row: Mapping[Any, Any], end: str = "") -> str:
     return str(Feature(row[f"layer{end}"], name) if f"layer{end}" in row else name)
 
 
-def edge(row: Mapping[Any, Any]) -> str:
-    return f"{node(row, '_a')} -- {node(row, '_b')}"
+def edge(row: Mapping[Any, Any], directed: bool = False) -> str:
+    link = "->" if directed or row.get("network") == "temporal" else "--"
+    return f"{node(row, '_a')} {link} {node(row, '_b')}" + (
+        f" ({row['band']})" if "band" in row else ""
+    )
 
 
 def paragraph(text: str, bullet: str = "") -> str:

@@ -1,0 +1,296 @@
+"""From recordings to the paper's table, and to a comparison of groups."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from edgewise import __version__
+from edgewise.data.selection import as_list
+from edgewise.data.tables import find_columns
+from edgewise.dynamics import findings, study
+from edgewise.dynamics.cleaning import RATE
+from edgewise.dynamics.comparison import People
+from edgewise.dynamics.extraction import (
+    Extractor,
+    Survey,
+    common_channels,
+    feature_tables,
+    mode_name,
+)
+from edgewise.dynamics.filters import BANDS, Band, band_of
+from edgewise.dynamics.graphs import Measures
+from edgewise.dynamics.prediction import predict
+from edgewise.dynamics.recordings import Recording, is_array, quiet_mne
+from edgewise.errors import InputError, counted, joined, listed
+from edgewise.methods import cautions, options
+from edgewise.methods.wording import Wording
+from edgewise.resampling.progress import showing_progress
+from edgewise.resampling.runner import Runner, one_blas_thread
+from edgewise.results.result import Result
+
+
+@one_blas_thread
+def analyse(
+    recordings: Any,
+    participants: Any = None,
+    *,
+    outcome: Hashable | Iterable[Hashable] | None = None,
+    group: Hashable | None = None,
+    groups: Iterable[Hashable] | None = None,
+    task: str | None = None,
+    session: str | None = None,
+    sfreq: float | None = None,
+    channels: Iterable[str] | None = None,
+    preprocess: bool = True,
+    line_freq: float | None = None,
+    ica: str | Mapping[str, Sequence[int]] | None = None,
+    bands: Iterable[str] | Mapping[str, Band] | None = None,
+    window: float = 3.0,
+    step: float = 0.5,
+    p_ref: float = 0.02,
+    thresholds: Iterable[float] = (0, 0.2, 0.5, 0.7),
+    measures: Measures | None = None,
+    order: int = 1,
+    ridge: bool = False,
+    correction: str = "max",
+    alpha: float = 0.05,
+    types: Mapping[Any, str] | None = None,
+    missing_codes: Iterable[object] | float | None = None,
+    n_resamples: int = 4999,
+    rng: int | np.random.Generator | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Predict outcomes from the dynamics of each person's EEG network, or compare groups on them.
+
+    Parameters
+    ----------
+    recordings
+        Files or a folder, whose names hold the people's ids; a BIDS folder; or a mapping from id
+        to a file, an MNE Raw, a `Recording` or an array (channels, samples).
+    participants
+        A table or file with a row for each person. A BIDS folder's own by default.
+    outcome, group, groups
+        Columns of numbers to predict; a column of labels to compare, and which of them.
+    task, session
+        Which of a BIDS folder's recordings.
+    sfreq
+        The sampling rate of arrays.
+    channels
+        The nodes; by default the EEG channels that are good in every recording.
+    preprocess, line_freq, ica
+        See `preprocess`. Arrays and `Recording`s are taken as they are. `ica` may map ids to
+        components.
+    bands
+        Some of `BANDS` by name, or a mapping from name to (low, high) in Hz.
+    window, step, p_ref
+        See `synchronization_likelihood`.
+    thresholds, measures, order
+        The edge modes beside the weighted one, further measures, and the VAR's order. See
+        `graph_measures` and `var_features`.
+    ridge
+        Ridge regression in place of least squares.
+    correction
+        For the comparison of groups. The table of errors is always corrected by "max".
+    types, missing_codes
+        Whether a value such as 99 in an outcome is a score, or a gap.
+    """
+    for option, flag in {"preprocess": preprocess, "ridge": ridge}.items():
+        options.require_flag(option, flag)
+    options.require_alpha(alpha)
+    options.require_resamples(n_resamples)
+    options.require_correction(correction, resampled=True)
+    named = (
+        BANDS
+        if bands is None
+        else bands
+        if isinstance(bands, Mapping)
+        else {b: b for b in as_list(bands)}
+    )
+    ends = {str(name): band_of(band, np.inf) for name, band in named.items()}
+    cuts = list(
+        dict.fromkeys(options.number_within("thresholds", t, 0, 1) for t in as_list(thresholds))
+    )
+    lags, seed = int(options.number_within("order", order, 1, 20)), options.seed_from(rng)
+    if not ends or (outcome is None and group is None):
+        raise InputError(
+            "Name a column to predict with `outcome=`, or one of "
+            "labels with `group=`, and some band."
+        )
+
+    notes: list[str] = []
+    found, own_sheet = study.find_recordings(recordings, task, session)
+    if participants is None and own_sheet is None:
+        raise InputError("Give the table of the people's ids and outcomes with `participants=`.")
+    sources, table = study.matched(
+        found, own_sheet if participants is None else participants, notes
+    )
+    names = find_columns(as_list(outcome), table.columns, "outcome")
+    outcomes = study.outcomes_of(table, names, as_list(missing_codes), types, notes)
+    labels = None if group is None else table[find_columns([group], table.columns, "group")[0]]
+    if labels is not None:
+        notes += People.of(labels, groups := None if groups is None else as_list(groups), []).notes
+    steps = (
+        sfreq,
+        bool(preprocess),
+        line_freq,
+        ica,
+        ends,
+        window,
+        step,
+        p_ref,
+        [None, *cuts],
+        lags,
+        measures,
+    )
+    extractor = Extractor(sources, *steps)
+    _require_ica_applies(extractor)
+
+    threads = options.thread_count(n_jobs, True, 1, 1)
+    plain = all(is_array(source) or isinstance(source, Recording) for source in sources.values())
+    # MNE's log level is one for all threads, so it is set around them.
+    with nullcontext() if plain else quiet_mne():
+        with showing_progress("Checking", progress) as shown:
+            surveys = extractor.each(extractor.survey, Runner(threads, shown))
+        nodes = common_channels(
+            surveys, None if channels is None else list(map(str, as_list(channels))), notes
+        )
+        with showing_progress("Recordings", progress) as shown:
+            extracts = extractor.each(partial(extractor.extract, nodes), Runner(threads, shown))
+
+    settings = {
+        "method": "dynamics",
+        "version": __version__,
+        "outcome": names,
+        "group": group,
+        "groups": groups,
+        "task": task,
+        "session": session,
+        "sfreq": sfreq,
+        "channels": nodes,
+        "preprocess": bool(preprocess),
+        "line_freq": line_freq,
+        "ica": {person: list(own) for person, own in ica.items()}
+        if isinstance(ica, Mapping)
+        else ica,
+        "bands": ends,
+        "window": window,
+        "step": step,
+        "p_ref": p_ref,
+        "thresholds": cuts,
+        "measures": list(measures or {}),
+        "order": lags,
+        "ridge": bool(ridge),
+        "correction": correction,
+        "alpha": float(alpha),
+        "types": dict(types or {}),
+        "missing_codes": as_list(missing_codes),
+        "n_resamples": int(n_resamples),
+        "seed": seed,
+    }
+    features = feature_tables(
+        extracts, [(band, mode_name(t)) for band in ends for t in (None, *cuts)]
+    )
+    means = np.array([extract.means for extract in extracts.values()])
+    people = None if labels is None else People.of(labels, groups, list(nodes))
+    tables: dict[str, Any] = {
+        "edges": pd.DataFrame(),
+        "diagnostics": _diagnostics(surveys, extracts),
+    }
+    summary: list[str] = []
+    if names:
+        shuffling: dict[str, Any] = {
+            "alpha": alpha,
+            "n_resamples": n_resamples,
+            "rng": seed,
+            "n_jobs": n_jobs,
+            "progress": progress,
+        }
+        tables["predictions"] = _by_band_and_mode(
+            predict(features, outcomes, ridge=ridge, **shuffling)
+        )
+        summary += findings.on_predictions(tables["predictions"])
+    if people is not None:
+        with showing_progress("Relabelling", progress) as shown:
+            tables |= findings.group_tables(
+                people, features, means, settings, Runner(threads, shown)
+            )
+        summary += findings.on_groups(Wording(people, settings), tables)
+    cleaned = any(map(extractor.cleans, sources))
+    notes += _on_recordings(extractor, surveys, cleaned) + _on_cells(
+        features, tables.get("predictions")
+    )
+    usable = {cell: table for cell, table in features.items() if not isinstance(table, str)}
+    if usable:
+        long = pd.concat(usable, names=["band", "mode", "participant"])
+        tables["features"] = long.reset_index()
+    return Result(
+        summary=(*summary, findings.method(settings, len(sources), cleaned)),
+        networks=findings.mean_networks(means, list(ends), nodes, people),
+        notes=(*notes, *cautions.on_unsettled(tables.values())),
+        settings=settings,
+        **tables,
+    )
+
+
+def _require_ica_applies(extractor: Extractor) -> None:
+    ica = extractor.ica
+    if ica is not None and not all(map(extractor.cleans, extractor.sources)):
+        raise InputError(
+            "`ica=` is a step of the preprocessing, which these recordings do not get."
+        )
+    if not (
+        ica in (None, "auto") or (isinstance(ica, Mapping) and set(ica) <= set(extractor.sources))
+    ):
+        raise InputError(
+            "`ica=` must be 'auto', or map ids such as "
+            f"{listed(extractor.sources, 2)} to their components."
+        )
+
+
+def _by_band_and_mode(table: pd.DataFrame) -> pd.DataFrame:
+    bands, modes = zip(*table.pop("features"), strict=True)
+    table.insert(1, "band", list(bands))
+    table.insert(2, "mode", list(modes))
+    return table
+
+
+def _diagnostics(surveys: dict[str, Survey], extracts: dict[str, Any]) -> pd.DataFrame:
+    rows = [
+        (person, own.seconds, own.usable, extracts[person].graphs, extracts[person].components)
+        for person, own in surveys.items()
+    ]
+    return pd.DataFrame(
+        rows, columns=["participant", "seconds", "usable_seconds", "graphs", "components_removed"]
+    )
+
+
+def _on_recordings(extractor: Extractor, surveys: dict[str, Survey], cleaned: bool) -> list[str]:
+    notes = []
+    if lost := [own.seconds - own.usable for own in surveys.values() if own.usable < own.seconds]:
+        notes.append(
+            f"In {counted(len(lost), 'recording')}, up to {max(lost):.1f} s are flat, missing or "
+            "marked bad. No window or lag crosses those gaps."
+        )
+    if rate := RATE if cleaned else extractor.sfreq:
+        for name, band in extractor.bands.items():
+            notes += extractor.embedding(band, rate).notes(name)
+    return notes
+
+
+def _on_cells(features: Mapping[Any, Any], predictions: pd.DataFrame | None) -> list[str]:
+    reasons = {cell: reason for cell, reason in features.items() if isinstance(reason, str)}
+    if predictions is not None:
+        reasons |= {
+            (row["band"], row["mode"]): row["reason"]
+            for row in predictions.to_dict("records")
+            if row["reason"]
+        }
+    by_reason: dict[str, list[str]] = {}
+    for (band, mode), reason in reasons.items():
+        by_reason.setdefault(reason, []).append(f"{band} with {mode}")
+    return [f"Not estimable, {joined(cells, 5)}: {reason}." for reason, cells in by_reason.items()]
