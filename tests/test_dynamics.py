@@ -19,6 +19,7 @@ from statsmodels.tsa.api import VAR
 
 import edgewise as ew
 from edgewise.dynamics.prediction import PENALTIES
+from edgewise.dynamics.study import matched
 from edgewise.dynamics.synchronization import Embedding
 
 dynamics = ew.dynamics
@@ -226,6 +227,27 @@ def test_the_pipeline_finds_an_outcome_that_drives_the_coupling_and_not_a_shuffl
     alone = dynamics.analyse(recordings, people, outcome="shuffled", n_jobs=1, **options)
     assert str(alone).startswith("Nothing beats chance")
     assert "mean only" in str(alone)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "ids"),
+    [
+        ("sub-{:02}_run-1.edf", [10, 1, 2]),
+        ("study2_sub{}.edf", [10, 1, 2]),
+        ("T1_{:03}_2.edf", ["10", "01", "02"]),
+        ("S{}rest.edf", ["S10", "S1", "s2"]),
+        ("sub-{}/eeg.edf", ["sub-10", "sub-1", "sub-2"]),
+    ],
+)
+def test_recordings_are_matched_by_id_and_never_by_row_number(pattern, ids):
+    people = pd.DataFrame({"No": [1, 2, 10], "participant_id": ids, "truth": [10, 1, 2]})
+    table, files = matched(dict.fromkeys(pattern.format(k) for k in (1, 2, 10)), people, [])
+    assert list(files.values()) == [pattern.format(k) for k in table["truth"]]
+
+
+def test_a_name_that_fits_two_people_is_refused():
+    with pytest.raises(ew.InputError, match="could belong to '1' and '5'"):
+        matched(dict.fromkeys(["T1_05.edf", "T2_07.edf"]), pd.DataFrame({"id": [1, 2, 5, 7]}), [])
 
 
 def test_arrays_need_no_mne():

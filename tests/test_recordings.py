@@ -165,11 +165,32 @@ def test_an_unreadable_recording_is_named_before_the_long_work(folder, monkeypat
         dynamics.analyse(folder, folder / "people.csv", outcome="score")
 
 
+def test_people_and_channels_outside_the_analysis_change_nothing(folder):
+    people = pd.read_csv(folder / "people.csv")
+    result = dynamics.analyse(
+        folder,
+        people.assign(score=people["score"].mask(people["id"] == "S5")),
+        outcome="score",
+        **QUICK,
+    )
+    assert len(result.settings["channels"]) == 6
+    raw = raw_of()
+    raw[5, 1000:3000] = 0
+    assert len(dynamics.read_recording(raw).segments()) == 2
+    assert len(dynamics.read_recording(raw, channels=NAMES[:3]).segments()) == 1
+
+
+def test_a_copy_is_refused(folder):
+    (folder / "S9_raw.fif").write_bytes((folder / "S2_rest_2_raw.fif").read_bytes())
+    with pytest.raises(ew.InputError, match="'S2' and 'S9' have the very same"):
+        dynamics.analyse(folder, folder / "people.csv", outcome="score")
+
+
 def test_few_recordings_are_held_at_a_time(folder, monkeypatch):
     alive, counts = weakref.WeakSet(), []
 
-    def counted(*arguments):
-        alive.add(recording := dynamics.read_recording(*arguments))
+    def counted(*arguments, **options):
+        alive.add(recording := dynamics.read_recording(*arguments, **options))
         counts.append(len(alive))
         return recording
 

@@ -119,14 +119,26 @@ def test_other_ways_to_write_the_same_diary():
     )
     for same in [
         table.assign(beep=table["beep"] % 10, day=dates),
-        table.assign(beep=2 * table["beep"], age=20 + table["subject"] % 7 * 1.5),
+        table.assign(
+            beep=2 * table["beep"],
+            age=20 + table["subject"] % 7 * 1.5,
+            slept=table["day"] * table["subject"] % 5,
+            n=table["beep"] + 0.5,
+        ),
         table.assign(subject=table["subject"].map("P{:02}".format), x1=table["x1"] * 1e3 + 5),
     ]:
         pd.testing.assert_frame_equal(temporal(same).edges, expected, atol=1e-7)
     holed = table.assign(x0=table["x0"].mask(table.index % 7 == 0))
     pd.testing.assert_frame_equal(temporal(holed).edges, temporal(holed.dropna()).edges)
-    daily = table.assign(beep=pd.Timestamp("2024-03-01") + pd.to_timedelta(table["beep"], "D"))
-    pd.testing.assert_frame_equal(temporal(daily, day=None).edges, temporal(table, day=None).edges)
+    days = pd.Timestamp("2024-03-01") + pd.to_timedelta(table["beep"], "D")
+    for same in (
+        days,
+        days.dt.tz_localize("Europe/Berlin"),
+        days.dt.strftime("%Y%m%d").astype(int),
+    ):
+        pd.testing.assert_frame_equal(
+            temporal(table.assign(beep=same), day=None).edges, temporal(table, day=None).edges
+        )
 
 
 def test_subjects_with_too_few_beeps_are_named():
@@ -144,9 +156,10 @@ def test_subjects_with_too_few_beeps_are_named():
         (
             lambda t: t.assign(group=t["group"].mask(t["subject"] == 0, t["day"] % 2)),
             {},
-            "only '0'",
+            r"\('0'\) are in several",
         ),
         (lambda t: t.assign(total=t["x0"] + t["x1"]), {}, "follows from the others"),
+        (lambda t: t.assign(subject=t["subject"] % 24), {}, "different ids"),
         (lambda t: t, {"time": None}, "`time=`"),
         (lambda t: t, {"pair": "subject"}, "each subject in every group"),
     ],

@@ -62,7 +62,9 @@ def temporal(rng, case):
         "overall",
         "temporal_overall",
         "temporal_structure",
+        "temporal_global_strength",
         "contemporaneous_overall",
+        "contemporaneous_global_strength",
         "between_overall",
     ]
     rates = [*(pvalues[names] <= 0.05), classic["overall"] <= 0.05]
@@ -123,7 +125,9 @@ TABLES = {
             "Overall",
             "Temporal",
             "Its structure",
+            "Its strength",
             "Contemporaneous",
+            "Its own strength",
             "Between",
             "Classic, overall",
             "Found",

@@ -251,6 +251,7 @@ def in_flags(message: str) -> str:
         except (SyntaxError, ValueError):  # the backticks are part of a user's own text
             return match[0]
         flag = _flag(match[1])
+        value = "" if value == "True" else value
         return f'{flag} "{value}"' if re.search(r"[ ']", value) else f"{flag} {value}".strip()
 
     for method, function in METHODS.items():

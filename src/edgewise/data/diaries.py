@@ -1,5 +1,6 @@
 """From a diary's rows to subjects, and to which beeps follow each other."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import compress
@@ -14,11 +15,12 @@ from edgewise.data.design import Keys
 from edgewise.data.text import fold, number
 from edgewise.errors import InputError, counted, joined, listed
 from edgewise.estimators import requirements
-from edgewise.estimators.base import Floats
+from edgewise.estimators.base import Floats, varying
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.strata import Codes
 
 _FEWEST_PAIRS, _FEWEST_SUBJECTS = 3, 3
+_MOSTLY = 0.75
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,14 @@ class Diary(Study):
         return [int(size) for size in np.bincount(self.plan.labels[self.units])]
 
     @classmethod
-    def of(cls, dataset: Dataset, day_given: bool) -> "Diary":
-        """`dataset.keys` holds the subject, the time and perhaps the day."""
+    def of(cls, dataset: Dataset, day_given: bool, phases: bool) -> "Diary":
+        """`dataset.keys` holds the subject, the time and perhaps the day.
+
+        `phases` insists that an id in several groups is one person.
+        """
         requirements.require_no_categories(dataset.observations, dataset.names, "a regression")
         keys, notes, groups = dataset.keys, list(dataset.notes), len(dataset.groups)
-        people, times = Keys.of(keys.iloc[:, 0]), _times(keys.iloc[:, 1])
+        people, (times, daily) = Keys.of(keys.iloc[:, 0]), _times(keys.iloc[:, 1])
         days = Keys.of(keys.iloc[:, 2]).codes if day_given else np.zeros(len(times), np.intp)
         order = np.lexsort([times, days, dataset.labels, people.codes])
         series = (people.codes * groups + dataset.labels)[order]
@@ -55,7 +60,7 @@ class Diary(Study):
         follows = steps == _usual_step(steps, keys.columns[1], notes)
         pairs = np.bincount(series, follows, len(people.names) * groups).reshape(-1, groups)
         present = np.bincount(series, minlength=pairs.size).reshape(-1, groups) > 0
-        paired = _is_paired(present, people, keys.columns[0])
+        paired = _is_paired(present, people, keys.columns[0], phases, notes)
         kept = pairs >= _FEWEST_PAIRS
         kept &= kept.all(axis=1, keepdims=True) if paired else True
         if lost := list(compress(people.names, kept.sum(axis=1) == 0)):
@@ -68,7 +73,9 @@ class Diary(Study):
             if count < _FEWEST_SUBJECTS:
                 raise InputError(
                     f"The test needs at least {_FEWEST_SUBJECTS} subjects with adjacent beeps in "
-                    f"each group, and usually dozens; {where} has {count}."
+                    f"each group, and usually dozens; {where} has {count}. "
+                    f"{'Check that `day=` is the same for all beeps of a day. ' * day_given}"
+                    f"{' '.join(dataset.notes)}".strip()
                 )
         used = [
             f"{n:,} subjects with {int(lags):,} pairs of adjacent beeps in {where}"
@@ -79,24 +86,28 @@ class Diary(Study):
         nights = (
             "No pair crosses a day." if day_given else "Without `day=`, pairs may cross nights."
         )
-        notes.append(f"Used {joined(used)}. {nights}")
+        notes.append(f"Used {joined(used)}." + f" {nights}" * (not daily))
         rows, (person, labels) = kept.ravel()[series], np.nonzero(kept)
         strata = np.unique(person, return_inverse=True)[1] * paired
         units, values = (
             np.unique(series[rows], return_inverse=True)[1],
             dataset.observations.values[order[rows]],
         )
-        nodes, values = _changing(dataset, values, units, labels, notes)
+        nodes, values = _changing(dataset, values, follows[rows], labels[units], notes)
         plan = Plan(labels.astype(np.int8), strata, None, paired)
         return cls(nodes, dataset.groups, [], [], notes, values, units, follows[rows], plan)
 
 
-def _times(column: "pd.Series[Any]") -> Floats:
-    """Beep numbers as they are; dates as days."""
+def _times(column: "pd.Series[Any]") -> tuple[Floats, bool]:
+    """Beep numbers as they are, and dates as days; and whether they were dates."""
     codes, written = pd.factorize(column)
     times = np.array([number(fold(value)) for value in written])
-    if np.isnan(times).any():
-        dates = pd.to_datetime(written, format="ISO8601", errors="coerce", utc=True)
+    if daily := bool(np.isnan(times).any() or ((times > 19e6) & (times < 21e6)).all()):
+        # Without its time zone, a day has 24 hours also when the clocks change.
+        local = [
+            re.sub(r"(?<=:\d\d)(Z|[-+]\d\d:?\d\d)$", "", fold(value).upper()) for value in written
+        ]
+        dates = pd.to_datetime(local, format="ISO8601", errors="coerce")
         times = np.asarray((dates - dates.min()) / pd.Timedelta(days=1), float)
     if (odd := ~(times % 1 == 0)).any():
         raise InputError(
@@ -105,7 +116,7 @@ def _times(column: "pd.Series[Any]") -> Floats:
             f"{str(column.name)!r} holds {listed(written[odd], 3)}. Number the scheduled beeps, so "
             "that a missed one leaves a gap."
         )
-    return np.asarray(times[codes])
+    return times[codes], daily
 
 
 def _usual_step(steps: Floats, name: Hashable, notes: list[str]) -> float:
@@ -121,25 +132,30 @@ def _usual_step(steps: Floats, name: Hashable, notes: list[str]) -> float:
     return float(sizes[0])
 
 
-def _is_paired(present: NDArray[np.bool_], people: Keys, name: Hashable) -> bool:
+def _is_paired(
+    present: NDArray[np.bool_], people: Keys, name: Hashable, insisted: bool, notes: list[str]
+) -> bool:
     shared = present.sum(axis=1) > 1
-    if shared.any() and present.all(axis=1).sum() <= present.sum(axis=0).min() / 2:
+    if shared.any() and not insisted and present.all(axis=1).mean() < _MOSTLY:
         raise InputError(
-            f"Each {str(name)!r} must be in one group or, for phases, in all, but only "
-            f"{listed(compress(people.names, shared), 4)} are in several. Give different people "
-            "different ids."
+            f"Some {str(name)!r} ({listed(compress(people.names, shared), 4)}) are in several "
+            "groups, but many are not. If these are different people, give them different ids. If "
+            f"the groups are phases, pass `pair={str(name)!r}`."
+        )
+    if shared.any():
+        notes.append(
+            f"The same {str(name)!r} in several groups counts as one person in several phases. If "
+            "each group is numbered on its own, give its people ids of their own."
         )
     return bool(shared.any())
 
 
 def _changing(
-    dataset: Dataset, values: Floats, units: Codes, labels: Codes, notes: list[str]
+    dataset: Dataset, values: Floats, follows: NDArray[np.bool_], labels: Codes, notes: list[str]
 ) -> tuple[list[Hashable], Floats]:
-    """Without traits such as age, which have no dynamics."""
-    moves = (np.diff(values, axis=0) != 0) & (np.diff(units) == 0)[:, None]
-    by_group = np.array(
-        [moves[labels[units[1:]] == g].any(axis=0) for g in range(len(dataset.groups))]
-    )
+    """Without traits, ratings of a whole day and counters, which have no dynamics."""
+    steps, groups = np.diff(values, axis=0)[follows[1:]], labels[follows]
+    by_group = np.array([varying(steps[groups == g]) for g in range(len(dataset.groups))])
     kept = by_group.sum(axis=0) > 0
     for group, where in enumerate(dataset.phrases):
         if flat := list(compress(dataset.names, kept & ~by_group[group])):
@@ -149,8 +165,6 @@ def _changing(
     if kept.sum() < 2:
         raise InputError("A temporal network needs at least two nodes that change within subjects.")
     if not kept.all():
-        notes.append(
-            f"Left out {listed(compress(dataset.names, ~kept))} (the "
-            "same at every beep of a subject)."
-        )
+        names = listed(compress(dataset.names, ~kept))
+        notes.append(f"Left out {names} (constant, or counting up, from beep to beep).")
     return list(compress(dataset.nodes, kept)), values[:, kept]

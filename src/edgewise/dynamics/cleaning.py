@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from edgewise.data.selection import as_list
 from edgewise.dynamics.recordings import Recording, quiet_mne, read_recording
 from edgewise.errors import InputError
 from edgewise.methods.options import number_within
@@ -59,6 +60,7 @@ def preprocess(
 
 def fit_ica(recording: Recording) -> tuple[Any, Any]:
     """MNE's ICA of a preprocessed recording, always the same; and the Raw to inspect it with."""
+    recording = recording if isinstance(recording, Recording) else preprocess(recording)
     with quiet_mne() as mne:
         names = [*recording.channels, *(name for _, name in recording.auxiliary)]
         kinds = ["eeg"] * len(recording.channels) + [kind for kind, _ in recording.auxiliary]
@@ -77,7 +79,7 @@ def _without_components(recording: Recording, chosen: str | Sequence[int]) -> Re
         )
     ica, raw = fit_ica(recording)
     with quiet_mne():
-        numbers = [] if isinstance(chosen, str) else list(chosen)
+        numbers = [] if isinstance(chosen, str) else as_list(chosen)
         for kind, name in recording.auxiliary if isinstance(chosen, str) else ():
             own = {"method": "correlation"} if kind == "ecg" else {}
             find = getattr(ica, f"find_bads_{kind}")

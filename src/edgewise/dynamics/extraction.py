@@ -1,5 +1,6 @@
 """From each person's recording to a few numbers, with only a few recordings in memory at a time."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ class Survey(NamedTuple):
     left_out: dict[str, str]
     seconds: float
     usable: float
+    sfreq: float
+    fingerprint: int
 
 
 class Extract(NamedTuple):
@@ -79,9 +82,9 @@ class Extractor:
         few.run_blocks(work, found.append, draws=len(people), block_size=1, seed=0)
         return dict(zip(people, found, strict=True))
 
-    def survey(self, person: str, cancel: Cancel) -> Survey:
+    def survey(self, channels: list[str] | None, person: str, cancel: Cancel) -> Survey:
         """Raises whatever would otherwise stop the long work halfway."""
-        recording = read_recording(self.sources[person], self.sfreq)
+        recording = read_recording(self.sources[person], self.sfreq, channels=channels)
         rate, segments = recording.sfreq, recording.segments()
         for band in self.bands.values():
             band_of(band, min(rate, RATE) if self.cleans(person) else rate)
@@ -94,11 +97,18 @@ class Extractor:
             raise InputError("`ica='auto'` needs an ECG or EOG channel.")
         usable = sum(segment.stop - segment.start for segment in segments) / rate
         return Survey(
-            recording.channels, recording.left_out, recording.signals.shape[1] / rate, usable
+            recording.channels,
+            recording.left_out,
+            recording.signals.shape[1] / rate,
+            usable,
+            rate,
+            zlib.crc32(np.ascontiguousarray(recording.signals).data),
         )
 
     def extract(self, channels: list[str], person: str, cancel: Cancel) -> Extract:
-        recording = read_recording(self.sources[person], self.sfreq).picked(channels)
+        recording = read_recording(self.sources[person], self.sfreq, channels=channels).picked(
+            channels
+        )
         marked = len(recording.left_out)
         if self.cleans(person):
             ica = self.ica.get(person) if isinstance(self.ica, Mapping) else self.ica

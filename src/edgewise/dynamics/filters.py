@@ -31,7 +31,7 @@ def band_of(band: Any, sfreq: float) -> Band:
     if not numbers or not 0.1 <= ends[0] < ends[1] < sfreq / 2:
         raise InputError(
             f"A band is one of {', '.join(BANDS)}, or (low, high) in Hz, from 0.1 up to under half "
-            f"the sampling rate of {sfreq:g} Hz; got {band!r}."
+            f"the sampling rate{f' of {sfreq:g} Hz' * (sfreq < np.inf)}; got {band!r}."
         )
     return float(ends[0]), float(ends[1])
 

@@ -77,7 +77,7 @@ def on_predictions(table: pd.DataFrame) -> Iterator[str]:
     ranked = fitted.assign(ratio=fitted["mse"] / fitted["baseline"]).sort_values("ratio")
     if (winners := ranked[ranked["beats_chance"]]).empty:
         yield (
-            f"Nothing beats chance: none of {counted(len(fitted), 'model')} predicts {outcomes} "
+            f"Nothing beats chance: no model, of {len(fitted):,}, predicts {outcomes} "
             "better than the best of them does with shuffled outcomes. The best is "
             f"{_cell(ranked.to_dict('records')[0])}. That does not show that there is no link: "
             f"{fitted['n'].max():,} people may be too few."
@@ -90,7 +90,7 @@ def on_predictions(table: pd.DataFrame) -> Iterator[str]:
         )
     yield (
         f"Predicting the others' mean gives an error of {fitted['baseline'].mean():.2f}, and "
-        f"{np.sum(ranked['ratio'] >= 1):,} of the {len(fitted):,} do no better than that."
+        f"{np.sum(ranked['ratio'] >= 1):,} of the {len(fitted):,} did no better than that."
         f"{_on_weights(fitted, winners.empty)}"
     )
 
@@ -122,8 +122,13 @@ def on_groups(words: Wording, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
         yield "Finding no difference does not show that the groups are alike."
 
 
-def method(settings: dict[str, Any], people: int, cleaned: bool) -> str:
-    ica = ", without ICA" if settings["ica"] is None else ", with artefacts removed by ICA"
+def method(settings: dict[str, Any], recordings: pd.DataFrame, cleaned: bool) -> str:
+    people, removed = len(recordings), np.count_nonzero(recordings["components_removed"])
+    ica = (
+        ", without ICA"
+        if settings["ica"] is None
+        else f", with ICA components removed from {removed:,}"
+    )
     cleaning = (
         f"filtered to 1-95 Hz without the mains, average-referenced and resampled to 250 Hz{ica}"
     )

@@ -15,7 +15,7 @@ from edgewise.errors import InputError, listed
 from edgewise.estimators.base import Floats, varying
 from edgewise.kernels.cliques import count_cliques
 from edgewise.measures.chosen import UserFunction
-from edgewise.methods.options import number_within
+from edgewise.methods.options import number_within, whole_number
 
 Measures: TypeAlias = Mapping[str, Callable[[Floats], float]]
 
@@ -24,6 +24,13 @@ _NUMBERS_AT_ONCE = 1_000_000
 
 class NotEstimableError(InputError):
     """This series has no VAR. In a table, that marks one cell and stops nothing."""
+
+
+def numbers_of(table: Any, what: str) -> Floats:
+    try:
+        return np.asarray(pd.DataFrame(table).to_numpy(float, na_value=np.nan))
+    except (TypeError, ValueError):
+        raise InputError(f"The {what} must be a table of numbers only.") from None
 
 
 def exact(value: float) -> Fraction:
@@ -136,8 +143,8 @@ def var_features(series: Any, order: int = 1) -> "pd.Series[float]":
     `series` is a table or array (time, measure). No lag crosses a row with NaN or, if the index has
     a level `segment`, a change in that. A constant series raises an `InputError`.
     """
-    order, table = int(number_within("order", order, 1, 20)), pd.DataFrame(series)
-    values, count = table.to_numpy(float), max(len(table) - order, 0)
+    order, table = whole_number("order", order, 1, 20), pd.DataFrame(series)
+    values, count = numbers_of(table, "series"), max(len(table) - order, 0)
     stacked = np.hstack([values[order - lag :][:count] for lag in range(order + 1)])
     usable, width = np.isfinite(stacked).all(axis=1), table.shape[1]
     if "segment" in table.index.names:

@@ -11,12 +11,10 @@ import pandas as pd
 from edgewise import __version__
 from edgewise.data.selection import as_list
 from edgewise.data.tables import find_columns
-from edgewise.dynamics import findings, study
-from edgewise.dynamics.cleaning import RATE
+from edgewise.dynamics import checks, findings, study
 from edgewise.dynamics.comparison import People
 from edgewise.dynamics.extraction import (
     Extractor,
-    Survey,
     common_channels,
     feature_tables,
     mode_name,
@@ -25,7 +23,7 @@ from edgewise.dynamics.filters import BANDS, Band, band_of
 from edgewise.dynamics.graphs import Measures
 from edgewise.dynamics.prediction import predict
 from edgewise.dynamics.recordings import Recording, is_array, quiet_mne
-from edgewise.errors import InputError, counted, joined, listed
+from edgewise.errors import InputError, listed
 from edgewise.methods import cautions, options
 from edgewise.methods.wording import Wording
 from edgewise.resampling.progress import showing_progress
@@ -115,7 +113,7 @@ def analyse(
     cuts = list(
         dict.fromkeys(options.number_within("thresholds", t, 0, 1) for t in as_list(thresholds))
     )
-    lags, seed = int(options.number_within("order", order, 1, 20)), options.seed_from(rng)
+    lags, seed = options.whole_number("order", order, 1, 20), options.seed_from(rng)
     if not ends or (outcome is None and group is None):
         raise InputError(
             "Name a column to predict with `outcome=`, or one of "
@@ -126,14 +124,24 @@ def analyse(
     found, own_sheet = study.find_recordings(recordings, task, session)
     if participants is None and own_sheet is None:
         raise InputError("Give the table of the people's ids and outcomes with `participants=`.")
-    sources, table = study.matched(
-        found, own_sheet if participants is None else participants, notes
-    )
+    table, files = study.matched(found, own_sheet if participants is None else participants, notes)
     names = find_columns(as_list(outcome), table.columns, "outcome")
     outcomes = study.outcomes_of(table, names, as_list(missing_codes), types, notes)
     labels = None if group is None else table[find_columns([group], table.columns, "group")[0]]
+    groups, used = None if groups is None else as_list(groups), outcomes.notna().any(axis=1)
     if labels is not None:
-        notes += People.of(labels, groups := None if groups is None else as_list(groups), []).notes
+        used |= (everyone := People.of(labels, groups, [])).labels >= 0
+        notes, labels = notes + everyone.notes, labels[used]
+    # Those who are in no analysis must not cost the others a channel.
+    outcomes, sources = (
+        outcomes[used],
+        {person: found[files[person]] for person in table.index[used]},
+    )
+    ica = (
+        {str(person): as_list(own) for person, own in ica.items()}
+        if isinstance(ica, Mapping)
+        else ica
+    )
     steps = (
         sfreq,
         bool(preprocess),
@@ -150,15 +158,15 @@ def analyse(
     extractor = Extractor(sources, *steps)
     _require_ica_applies(extractor)
 
+    wanted = None if channels is None else list(map(str, as_list(channels)))
     threads = options.thread_count(n_jobs, True, 1, 1)
     plain = all(is_array(source) or isinstance(source, Recording) for source in sources.values())
     # MNE's log level is one for all threads, so it is set around them.
     with nullcontext() if plain else quiet_mne():
         with showing_progress("Checking", progress) as shown:
-            surveys = extractor.each(extractor.survey, Runner(threads, shown))
-        nodes = common_channels(
-            surveys, None if channels is None else list(map(str, as_list(channels))), notes
-        )
+            surveys = extractor.each(partial(extractor.survey, wanted), Runner(threads, shown))
+        checks.require_distinct(surveys)
+        nodes = common_channels(surveys, wanted, notes)
         with showing_progress("Recordings", progress) as shown:
             extracts = extractor.each(partial(extractor.extract, nodes), Runner(threads, shown))
 
@@ -174,9 +182,7 @@ def analyse(
         "channels": nodes,
         "preprocess": bool(preprocess),
         "line_freq": line_freq,
-        "ica": {person: list(own) for person, own in ica.items()}
-        if isinstance(ica, Mapping)
-        else ica,
+        "ica": ica,
         "bands": ends,
         "window": window,
         "step": step,
@@ -199,7 +205,7 @@ def analyse(
     people = None if labels is None else People.of(labels, groups, list(nodes))
     tables: dict[str, Any] = {
         "edges": pd.DataFrame(),
-        "diagnostics": _diagnostics(surveys, extracts),
+        "diagnostics": checks.diagnostics(files, surveys, extracts),
     }
     summary: list[str] = []
     if names:
@@ -221,15 +227,16 @@ def analyse(
             )
         summary += findings.on_groups(Wording(people, settings), tables)
     cleaned = any(map(extractor.cleans, sources))
-    notes += _on_recordings(extractor, surveys, cleaned) + _on_cells(
+    notes += checks.on_recordings(extractor, surveys, cleaned) + checks.on_cells(
         features, tables.get("predictions")
     )
+    notes += checks.on_bridges(means, list(sources), nodes)
     usable = {cell: table for cell, table in features.items() if not isinstance(table, str)}
     if usable:
         long = pd.concat(usable, names=["band", "mode", "participant"])
         tables["features"] = long.reset_index()
     return Result(
-        summary=(*summary, findings.method(settings, len(sources), cleaned)),
+        summary=(*summary, findings.method(settings, tables["diagnostics"], cleaned)),
         networks=findings.mean_networks(means, list(ends), nodes, people),
         notes=(*notes, *cautions.on_unsettled(tables.values())),
         settings=settings,
@@ -257,40 +264,3 @@ def _by_band_and_mode(table: pd.DataFrame) -> pd.DataFrame:
     table.insert(1, "band", list(bands))
     table.insert(2, "mode", list(modes))
     return table
-
-
-def _diagnostics(surveys: dict[str, Survey], extracts: dict[str, Any]) -> pd.DataFrame:
-    rows = [
-        (person, own.seconds, own.usable, extracts[person].graphs, extracts[person].components)
-        for person, own in surveys.items()
-    ]
-    return pd.DataFrame(
-        rows, columns=["participant", "seconds", "usable_seconds", "graphs", "components_removed"]
-    )
-
-
-def _on_recordings(extractor: Extractor, surveys: dict[str, Survey], cleaned: bool) -> list[str]:
-    notes = []
-    if lost := [own.seconds - own.usable for own in surveys.values() if own.usable < own.seconds]:
-        notes.append(
-            f"In {counted(len(lost), 'recording')}, up to {max(lost):.1f} s are flat, missing or "
-            "marked bad. No window or lag crosses those gaps."
-        )
-    if rate := RATE if cleaned else extractor.sfreq:
-        for name, band in extractor.bands.items():
-            notes += extractor.embedding(band, rate).notes(name)
-    return notes
-
-
-def _on_cells(features: Mapping[Any, Any], predictions: pd.DataFrame | None) -> list[str]:
-    reasons = {cell: reason for cell, reason in features.items() if isinstance(reason, str)}
-    if predictions is not None:
-        reasons |= {
-            (row["band"], row["mode"]): row["reason"]
-            for row in predictions.to_dict("records")
-            if row["reason"]
-        }
-    by_reason: dict[str, list[str]] = {}
-    for (band, mode), reason in reasons.items():
-        by_reason.setdefault(reason, []).append(f"{band} with {mode}")
-    return [f"Not estimable, {joined(cells, 5)}: {reason}." for reason, cells in by_reason.items()]

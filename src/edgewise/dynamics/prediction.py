@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.dynamics.graphs import NotEstimableError
+from edgewise.dynamics.graphs import NotEstimableError, numbers_of
 from edgewise.errors import InputError, listed
 from edgewise.estimators.base import Cancel, Floats, covariate_basis, varying
 from edgewise.methods import edge_tables, options
@@ -87,8 +87,11 @@ def leave_one_out(features: Any, outcome: Any, *, ridge: bool = False) -> float:
     """
     if isinstance(features, pd.DataFrame) and isinstance(outcome, pd.Series):
         features = _aligned(features, outcome.index)
-    table, scores = np.asarray(features, float), z_scores(np.asarray(outcome, float), "outcome")
-    if table.ndim != 2 or scores.shape != table.shape[:1]:
+    table, scores = (
+        numbers_of(features, "features"),
+        z_scores(numbers_of(outcome, "outcome").ravel(), "outcome"),
+    )
+    if scores.shape != table.shape[:1]:
         raise InputError("`features` must have one row for each value of `outcome`.")
     return float(_model(table, ridge)(scores[:, None])[0])
 
@@ -121,12 +124,12 @@ def predict(
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
     options.require_flag("ridge", ridge)
-    sets = {"features": features} if isinstance(features, pd.DataFrame) else features
+    sets = {"features": features} if not isinstance(features, Mapping) else features
     rows: list[dict[str, Any]] = []
     outcomes, cells = pd.DataFrame(outcomes), []
     for name, column in outcomes.items():
         known = column.notna().to_numpy()
-        scores, n = z_scores(column[known].to_numpy(float), name), int(known.sum())
+        scores, n = z_scores(numbers_of(column[known], "outcomes")[:, 0], name), int(known.sum())
         for key, table in sets.items():
             row = {
                 "outcome": name,
@@ -138,7 +141,10 @@ def predict(
             try:
                 if isinstance(table, str):
                     raise NotEstimableError(table)
-                model = _model(_aligned(table, outcomes.index[known]).to_numpy(float), ridge)
+                model = _model(
+                    numbers_of(_aligned(pd.DataFrame(table), outcomes.index[known]), "features"),
+                    ridge,
+                )
                 cells.append((len(rows), known, scores, model))
                 rows.append(row | {"mse": model(scores[:, None])[0], "reason": ""})
             except NotEstimableError as reason:

@@ -72,10 +72,13 @@ def is_array(source: Any) -> bool:
     return isinstance(source, np.ndarray | list | tuple)
 
 
-def read_recording(source: Any, sfreq: float | None = None) -> Recording:
+def read_recording(
+    source: Any, sfreq: float | None = None, *, channels: Sequence[str] | None = None
+) -> Recording:
     """The good EEG channels of a file, a BIDS path or an MNE Raw; or an array (channel, sample).
 
-    Bad segments, cuts, NaN and flat stretches become gaps. The source is not changed.
+    Bad segments, cuts, NaN and flat stretches become gaps. With `channels`, the others are ignored.
+    The source is not changed.
     """
     if isinstance(source, Recording):
         return source
@@ -83,7 +86,9 @@ def read_recording(source: Any, sfreq: float | None = None) -> Recording:
         return _from_array(source, sfreq)
     with quiet_mne() as mne:
         try:
-            return _from_raw(source if isinstance(source, mne.io.BaseRaw) else _opened(source, mne))
+            return _from_raw(
+                source if isinstance(source, mne.io.BaseRaw) else _opened(source, mne), channels
+            )
         except (InputError, MemoryError):
             raise
         except Exception as error:  # each of MNE's readers fails in ways of its own
@@ -123,7 +128,7 @@ def _from_array(source: Any, sfreq: float | None) -> Recording:
     return Recording(signals, rate, names)
 
 
-def _from_raw(raw: Any) -> Recording:
+def _from_raw(raw: Any, wanted: Sequence[str] | None) -> Recording:
     kinds, rate = {}, float(raw.info["sfreq"])
     for name, kind in zip(raw.ch_names, raw.get_channel_types(), strict=True):
         guesses = (
@@ -137,10 +142,13 @@ def _from_raw(raw: Any) -> Recording:
             else kind
         )
     names = [name for name, kind in kinds.items() if kind == "eeg"]
+    if wanted is not None:
+        names = [name for name in names if name.casefold() in map(str.casefold, wanted)]
     others = [(kind, name) for name, kind in kinds.items() if kind in ("ecg", "eog")]
     if not 2 <= len(names) <= MOST_CHANNELS:
         raise InputError(
-            f"A network needs 2 to {MOST_CHANNELS} good EEG channels; got {len(names)}."
+            f"A network needs 2 to {MOST_CHANNELS} good EEG channels; "
+            f"got {len(names)} of {listed(kinds)}."
         )
     values = raw.get_data(
         [raw.ch_names.index(name) for name in (*names, *(name for _, name in others))]

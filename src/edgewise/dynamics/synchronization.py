@@ -9,10 +9,10 @@ import numpy as np
 from edgewise.dynamics.filters import Band, band_filter, band_of
 from edgewise.dynamics.graphs import Graphs, exact
 from edgewise.dynamics.recordings import Recording, read_recording
-from edgewise.errors import InputError
+from edgewise.errors import InputError, joined
 from edgewise.estimators.base import Cancel
 from edgewise.kernels.recurrences import shared_recurrences
-from edgewise.methods.options import number_within, thread_count
+from edgewise.methods.options import number_within, thread_count, whole_number
 from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Block, Runner
 
@@ -52,8 +52,8 @@ class Embedding(NamedTuple):
             dimension = _rounded(3 * high / low) + 1 if dimension is None else dimension
         if lag is None or dimension is None:
             raise InputError("Give a `band=`, or `lag=` and `dimension=` for signals as they are.")
-        lag, dimension = _whole("lag", lag, 1), _whole("dimension", dimension, 1)
-        inner = lag * (dimension - 1) if exclude is None else _whole("exclude", exclude, 0)
+        lag, dimension = whole_number("lag", lag, 1), whole_number("dimension", dimension, 1)
+        inner = lag * (dimension - 1) if exclude is None else whole_number("exclude", exclude, 0)
         outer = _rounded(exact(number_within("window", window, 0, 1e6)) * rate / 2)
         if outer <= inner:
             raise InputError(
@@ -75,12 +75,6 @@ class Embedding(NamedTuple):
             f"steps of 1/{self.recurrences}. A longer `window=` gives more."
         )
         return [few] * (self.recurrences < _FEW_RECURRENCES)
-
-
-def _whole(option: str, value: Any, least: int) -> int:
-    if not number_within(option, value, least, 1e6).is_integer():
-        raise InputError(f"`{option}=` must be a whole number; got {value!r}.")
-    return int(value)
 
 
 def synchronization_likelihood(
@@ -155,7 +149,8 @@ def graphs_of(
 
     runner.run_blocks(work, lambda _: None, draws=len(times), block_size=256, seed=0)
     segments = np.repeat(np.arange(len(spans)), list(map(len, spans)))
-    notes = tuple(embedding.notes("this band"))
+    left_out = [f"{name!r} ({reason})" for name, reason in recording.left_out.items()]
+    notes = (*[f"Left out {joined(left_out)}."] * bool(left_out), *embedding.notes("this band"))
     return Graphs(
         counts, times / recording.sfreq, recording.channels, segments, embedding.recurrences, notes
     )

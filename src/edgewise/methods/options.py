@@ -54,6 +54,12 @@ def number_within(option: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
+def whole_number(option: str, value: Any, least: int, most: float = 1e6) -> int:
+    if not number_within(option, value, least, most).is_integer():
+        raise InputError(f"`{option}=` must be a whole number; got {value!r}.")
+    return int(value)
+
+
 def require_independent_rows(design: DesignOptions, method: str) -> None:
     if design.pair or design.cluster:
         raise InputError(

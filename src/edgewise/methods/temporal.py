@@ -96,7 +96,7 @@ def temporal_test(
         variables, exclude, types, "listwise", missing_codes, encoding, most_nodes=_MOST_NODES
     )
     dataset = in_groups(data, group, groups, selection, design)
-    diary = Diary.of(dataset, day is not None)
+    diary = Diary.of(dataset, day is not None, pair is not None)
     if pair is not None and (pair != subject or not diary.plan.paired):
         raise InputError("`pair=` must be the `subject=` column, with each subject in every group.")
     family = edge_family(edges, diary, communities)

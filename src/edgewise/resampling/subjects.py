@@ -56,17 +56,25 @@ class _Studentised(Statistics):
     def __call__(self, fits: Fits, cancel: Cancel) -> tuple[Floats, Summaries]:
         values, variances = fits.networks[:, :, :, 0].transpose(2, 1, 0, 3)
         if self.comparison.classic:
-            sizes, strengths = self.comparison(values.swapaxes(0, 1)), np.abs(values)
+            sizes, strengths = self.comparison(values.swapaxes(0, 1)), np.abs(values).sum(axis=2)
         else:
-            by_contrast = [
-                scatter(values[g], 1 / variances[g])[0] for g in self.comparison.contrasts()
-            ]
-            # Noise adds to every absolute weight, but only its variance to a squared one.
-            sizes, strengths = np.sqrt(np.stack(by_contrast, axis=1)), values**2 - variances
-        totals, nothing = strengths.sum(axis=2).T[..., None], sizes[..., :0]
+            contrasts = self.comparison.contrasts()
+            squares = [scatter(values[groups], 1 / variances[groups])[0] for groups in contrasts]
+            sizes, strengths = np.sqrt(np.stack(squares, axis=1)), _strengths(values, variances)
+        totals, largest = strengths.T[..., None], sizes.max(axis=2)
         return sizes, Summaries(
-            sizes.max(axis=2), np.linalg.norm(sizes, axis=2), nothing, totals, totals[..., :0]
+            largest, np.linalg.norm(sizes, axis=2), sizes[..., :0], totals, totals[..., :0]
         )
+
+
+def _strengths(values: Floats, variances: Floats) -> Floats:
+    """From (group, draw, item) to (group, draw), in standard errors from the groups' mean.
+
+    Noise adds to every absolute weight, but only its variance to a squared one.
+    """
+    totals, common = (values**2 - variances).sum(axis=2), scatter(values, 1 / variances)[1]
+    noise = (4 * common**2 * variances + 2 * variances**2).sum(axis=2) + 1e-200
+    return np.asarray((totals - scatter(totals, 1 / noise)[1]) / np.sqrt(noise.mean(axis=0)))
 
 
 def compare_subjects(
