@@ -136,3 +136,8 @@ def test_ratings_that_decide_the_group_get_no_answer():
         .summary[0]
         .startswith("These data cannot")
     )
+
+
+def test_clusters_are_refused(continuous):
+    with pytest.raises(ew.InputError, match="Average each cluster"):
+        ew.debiased_test(continuous.assign(ward=continuous.index // 5), "group", cluster="ward")

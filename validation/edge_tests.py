@@ -63,7 +63,7 @@ def unequal(rng, case):
 def debiased(rng, case):
     table, options, _ = equal_networks(rng, case)
     test = partial(ew.debiased_test, table, "group", alpha=0.1, rng=rng, **options, **QUIET)
-    quick = np.nan if {"pair", "cluster"} & set(options) else _any_edge(test(classic=True))
+    quick = np.nan if "pair" in options else _any_edge(test(classic=True))
     return [*_rates(test()), quick]
 
 
@@ -143,7 +143,6 @@ TABLES = {
                 )
             ),
             ("Pairs", (60, (40, 40))),
-            ("Clusters of 10", (60, (100, 100))),
         ),
     ),
     "power": Table(

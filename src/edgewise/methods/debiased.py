@@ -63,6 +63,8 @@ def debiased_test(
 
     Parameters
     ----------
+    cluster
+        Refused, with what to do instead.
     classic
         Take p-values from the chi-square distribution, without relabelling. That is quick, but
         only approximate: it finds false differences more often than `alpha` says.
@@ -75,8 +77,13 @@ def debiased_test(
     options.require_resamples(n_resamples)
     options.require_correction(correction, resampled=not classic)
     seed, design = options.seed_from(rng), DesignOptions(pair, None, cluster, strata, covariates)
-    if classic and (design.pair or design.cluster or design.strata):
-        raise InputError("`pair=`, `cluster=` and `strata=` need relabelling. Drop `classic=`.")
+    if design.cluster:
+        raise InputError(
+            "The debiased test does not hold its level with `cluster=`. Average each cluster's "
+            "rows, or use `permutation_test` or `bootstrap_test` on fewer features."
+        )
+    if classic and (design.pair or design.strata):
+        raise InputError("`pair=` and `strata=` need relabelling. Drop `classic=`.")
     selection = Selection(
         variables, exclude, types, missing, missing_codes, encoding, most_nodes=MOST_FEATURES
     )

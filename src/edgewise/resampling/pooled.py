@@ -54,9 +54,7 @@ class PooledRelabelling:
     ) -> None:
         self.estimator, self.design = Debiased(null.data), plan.design(null.log_odds)
         self.plan, self.edges, self.weights, self.pairs = plan, edges, weights, pairs
-        # Ranking takes about as much again from the variation between clusters as centring does.
-        self.excess = null.shortfall**4
-        self.observed = observed / self.excess
+        self.observed = observed
         self.family = Family(self.observed * (1 - 1e-6) if step_down else np.zeros(0))
 
     def _scores(self, labels: Labels, cancel: Cancel) -> Floats | None:
@@ -76,8 +74,6 @@ class PooledRelabelling:
     def __call__(self, block: Block, cancel: Cancel) -> Tally:
         tally, weights = self._empty(), self.weights[:, None].astype(np.float32)
         for labels in self.design.draw(block.rng(), block.size):
-            if np.bincount(labels, minlength=len(weights)).min() < 3:
-                continue  # leaning clusters may all but empty a group
             if (scores := self._scores(labels, cancel)) is None:
                 continue
             for contrast, groups in enumerate([list(range(len(scores))), *self.pairs]):
@@ -105,11 +101,11 @@ class PooledRelabelling:
 
     def pvalues(self, tally: Tally, contrast: int, statistics: Floats) -> Floats:
         """The observed labelling counts as one more draw, with this one edge as large."""
-        shares = tally.tails[contrast, _bins(statistics / self.excess)]
+        shares = tally.tails[contrast, _bins(statistics)]
         return np.asarray((shares + 1 / len(self.edges.a)) / (tally.usable + 1))
 
     def edge_pvalues(self, tally: Tally) -> PValues:
         draws, at = max(tally.usable, 1), _bins(self.observed)
         variances = np.maximum(tally.squares / draws - (tally.tails[0] / draws) ** 2, 0) / draws
-        value = self.pvalues(tally, 0, self.observed * self.excess)
+        value = self.pvalues(tally, 0, self.observed)
         return with_error(value, np.sqrt(variances)[at])
