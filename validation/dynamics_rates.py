@@ -120,7 +120,7 @@ def recordings(rng, case):
 TABLES = {
     "diaries": Table(
         temporal,
-        500,
+        1500,
         [
             "Overall",
             "Temporal",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.dynamics.cleaning import RATE
-from edgewise.dynamics.extraction import Extractor, Survey
+from edgewise.dynamics.extraction import Extract, Extractor, Survey
 from edgewise.errors import InputError, counted, joined
 
 _BRIDGED = 0.95
@@ -23,11 +23,11 @@ def require_distinct(surveys: dict[str, Survey]) -> None:
 
 
 def diagnostics(
-    files: dict[str, str], surveys: dict[str, Survey], extracts: dict[str, Any]
+    files: dict[str, str], surveys: dict[str, Survey], extracts: dict[str, Extract]
 ) -> pd.DataFrame:
     rows = [
-        (person, files[person], own.sfreq, own.seconds, own.usable, *extracts[person][2:])
-        for person, own in surveys.items()
+        (person, files[person], own.sfreq, own.seconds, own.usable, found.graphs, found.components)
+        for (person, own), found in zip(surveys.items(), extracts.values(), strict=True)
     ]
     columns = ["sfreq", "seconds", "usable_seconds", "graphs", "components_removed"]
     return pd.DataFrame(rows, columns=["participant", "recording", *columns])
