@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 import time
 import tracemalloc
@@ -41,7 +42,10 @@ def test_a_stopping_rule_sees_the_same_blocks_on_any_threads(threads):
 
 
 @pytest.mark.parametrize("estimator", [ew.Glasso(), ew.Ising()])
-def test_ctrl_c_cancels_a_running_kernel(estimator):
+def test_ctrl_c_cancels_a_running_kernel(estimator, request):
+    # A suite that a shell starts in the background inherits an ignored Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=(400, 600)) + rng.normal(size=(400, 1)) > 0).astype(float)
     ew.estimate(rows[:, :3], estimator)  # compiled before the interrupt
