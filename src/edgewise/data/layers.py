@@ -92,11 +92,8 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
     dropped = set(find_columns(as_list(selection.exclude), columns, "exclude"))
     wanted = set(columns)
     if (named := selection.named()) is not None:
-        in_roles = [
-            c
-            for c in columns
-            if {fold(c), fold(getattr(c, "name", c))} & {fold(spelled(r)) for r in roles}
-        ]
+        role_names = {fold(spelled(r)) for r in roles}
+        in_roles = [c for c in columns if {fold(c), fold(getattr(c, "name", c))} & role_names]
         wanted = {*find_columns(named, columns, "variables"), *in_roles}
     sheet = sheet.set_axis(ids.labels.rename(None))
     parts, absent = [sheet[[c for c in sheet.columns if c not in dropped]]], {}

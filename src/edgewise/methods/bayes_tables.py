@@ -100,11 +100,9 @@ class Tables:
             "inclusion_mcse": 0.0,
             "bayes_factor": np.nan,
             "verdict": "not tested",
+            "unsettled": False,
         }
-        return {
-            name: np.full(len(blocks), value)
-            for name, value in (always | {"unsettled": False}).items()
-        }
+        return {name: np.full(len(blocks), value) for name, value in always.items()}
 
     def edges(self) -> pd.DataFrame:
         main, chosen, chance = self.runs.main.posterior, self.chosen, self.prior.chances[0]
