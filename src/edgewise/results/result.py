@@ -25,6 +25,10 @@ TABLES = (
     "predictions",
     "features",
     "feature_tests",
+    "series",
+    "description",
+    "power",
+    "sample_sizes",
 )
 _ROWS_AT_ONCE = 20_000
 
@@ -71,6 +75,13 @@ class Result(text.Printable):
     predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
     features: pd.DataFrame = field(default_factory=pd.DataFrame)
     feature_tests: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: Also of recordings: the graph measures over time.
+    series: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: One row for each group and node: n, mean, SD, floor and gaps.
+    description: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: Of a power analysis: each test's power at each n, and the n that reaches the target.
+    power: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sample_sizes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables apart from `tests`, by the name of their field."""
