@@ -25,6 +25,8 @@ class Selection:
     most_nodes: int = MOST_NODES
     #: What "impute" does in this method, for the note.
     imputation: str = "the correlations are estimated by expectation-maximisation (EM)"
+    #: A workbook's sheet or an R file's data frame, by name or by number from 1.
+    sheet: str | int | None = None
 
     def __post_init__(self) -> None:
         require_choice("missing", self.missing, ["listwise", "pairwise", "impute"])
@@ -51,6 +53,7 @@ class Selection:
             "missing": self.missing,
             "missing_codes": as_list(self.missing_codes),
             "encoding": self.encoding,
+            "sheet": self.sheet,
             "cutoff": {str(node): cut for node, cut in self.cutoff.items()}
             if isinstance(self.cutoff, Mapping)
             else self.cutoff,
