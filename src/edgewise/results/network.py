@@ -1,13 +1,18 @@
 """One sample's network."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from edgewise.data.features import name_columns, spelled
 from edgewise.errors import counted
-from edgewise.results import text
+from edgewise.results import files, text
+from edgewise.results.files import PathLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SHOWN = 10
 
@@ -47,6 +52,12 @@ class Network(text.Printable):
         """The sum of the absolute weights, each edge once."""
         return float(np.abs(self.weights.to_numpy()).sum() / (2 - self.directed))
 
+    def plot(self, path: PathLike | None = None, **options: Any) -> "Figure":
+        """The network as a figure. A `path` ends in .pdf, .svg or .png."""
+        from edgewise.report import figures
+
+        return saved(figures.plot_network(self, **options), path)
+
     def __str__(self) -> str:
         edges = self.edges
         present = edges[edges["weight"] != 0].sort_values("weight", key=abs, ascending=False)
@@ -71,3 +82,13 @@ class Network(text.Printable):
             headers = [name.replace("_", " ") for name in self.nodes.columns]
             parts.append(text.table(["Node", *headers], by_node))
         return "\n\n".join([*parts, *text.notes_section(self.notes)])
+
+
+def saved(figure: "Figure", path: PathLike | None) -> "Figure":
+    from edgewise.report import figures
+
+    if path is not None:
+        files.require_suffix(path, files.FIGURE.suffixes)
+        with files.replacing(path, files.FIGURE) as staged:
+            figures.save(figure, staged)
+    return figure

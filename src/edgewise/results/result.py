@@ -3,14 +3,18 @@
 import json
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.results import text
-from edgewise.results.network import Network
+from edgewise.results import files, text
+from edgewise.results.files import PathLike
+from edgewise.results.network import Network, saved
 from edgewise.results.tables import printed_tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TABLES = (
     "edges",
@@ -86,6 +90,27 @@ class Result(text.Printable):
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables apart from `tests`, by the name of their field."""
         return {name: getattr(self, name) for name in TABLES}
+
+    def plot(
+        self, kind: str | None = None, path: PathLike | None = None, **options: Any
+    ) -> "Figure":
+        """The main figure, or that of another `kind`. A `path` ends in .pdf, .svg or .png."""
+        from edgewise.report import figures
+
+        return saved(figures.plot(self, kind, **options), path)
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML file that works offline: the finding, figures, tables and methods."""
+        from edgewise.report.page import html
+
+        with files.replacing(path, files.REPORT) as staged:
+            staged.write_text(html(self), encoding="utf-8")
+
+    def methods_text(self) -> str:
+        """A methods paragraph with references, written from what ran."""
+        from edgewise.report.methods_text import methods_text
+
+        return methods_text(self)
 
     def to_json(self) -> str:
         """The summary, tables, notes and settings as one JSON object. NaN becomes null."""
