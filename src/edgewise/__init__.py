@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from edgewise.methods.likelihood_ratio import likelihood_ratio_test
     from edgewise.methods.permutation import permutation_test
     from edgewise.methods.temporal import temporal_test
+    from edgewise.results.archive import load
     from edgewise.results.network import Network
     from edgewise.results.result import Result
 
@@ -47,6 +48,7 @@ __all__ = [
     "dynamics",
     "estimate",
     "likelihood_ratio_test",
+    "load",
     "permutation_test",
     "read",
     "stability",
@@ -73,6 +75,7 @@ _MODULES = {
     "debiased_test": "methods.debiased",
     "estimate": "methods.estimation",
     "likelihood_ratio_test": "methods.likelihood_ratio",
+    "load": "results.archive",
     "permutation_test": "methods.permutation",
     "read": "data.read",
     "stability": "methods.bootstrap",

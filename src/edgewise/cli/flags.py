@@ -32,8 +32,6 @@ _NO_OPTIONS = {
     "sizes",
     "method",
     "between",
-    "as_json",
-    "out",
     *_TUNING,
 }
 _LISTS = (

@@ -76,6 +76,9 @@ Missing = Annotated[
 ]
 MissingCodes = Annotated[Items, several("X,Y", "Values that mean no answer.")]
 Encoding = Annotated[str | None, _name("If not UTF-8, UTF-16 or cp1252.")]
+Sheet = Annotated[
+    str | None, several("NAME|N", "Which sheet of a workbook, or data frame of an R file.")
+]
 Resamples = Annotated[
     int | None,
     Option(metavar="N", help="Draws.  [default: 4999; bootstrap 1999, debiased 199]"),
@@ -85,10 +88,6 @@ Jobs = Annotated[int | None, Option(metavar="N", help="Threads.  [default: all c
 Shown = Annotated[
     bool | None,
     Option("--progress/--no-progress", help="Show the time left.  [default: in a terminal]"),
-]
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Out = Annotated[
-    Path | None, Option(metavar="FOLDER", help="Also write the summary and tables here.")
 ]
 Groups = Annotated[Items, several("A,B", "The groups; differences are B minus A.")]
 Correction = Annotated[

@@ -21,26 +21,26 @@ class Kind:
     """
 
     name: str
-    #: Files that end so are never data.
+    #: The endings that its name may have; any, if there are none.
     suffixes: tuple[str, ...] = ()
-    #: Recognises an earlier output, whatever its name.
-    is_ours: Callable[[Path], bool] = lambda path: False
+    #: Recognises an earlier output, where the ending does not rule out that a file holds data.
+    is_ours: Callable[[Path], bool] | None = None
 
-    def may_replace(self, path: Path) -> bool:
-        return path.suffix.lower() in self.suffixes or not path.stat().st_size or self.is_ours(path)
+    def may_replace(self, file: Path) -> bool:
+        ours = self.is_ours(file) if self.is_ours else file.suffix.lower() in self.suffixes
+        return ours or not file.stat().st_size
+
+    def require_suffix(self, path: PathLike) -> None:
+        if self.suffixes and Path(path).suffix.lower() not in self.suffixes:
+            raise InputError(
+                f"Cannot write {path}: the name of {self.name} ends in "
+                f"{' or '.join(self.suffixes)}."
+            )
 
 
-def starts_with(mark: bytes, offset: int = 0) -> Callable[[Path], bool]:
-    def check(path: Path) -> bool:
-        with path.open("rb") as file:
-            file.seek(offset)
-            return file.read(len(mark)).lower() == mark
-
-    return check
-
-
-REPORT = Kind("a report", (".html", ".htm"), starts_with(b"<!doctype html"))
+REPORT = Kind("a report", (".html", ".htm"))
 FIGURE = Kind("a figure", (".pdf", ".svg", ".png"))
+TEXT = Kind("a text", (".txt", ".json"))
 
 
 def real(path: PathLike) -> Path:
@@ -49,20 +49,16 @@ def real(path: PathLike) -> Path:
 
 
 @contextmanager
-def _explained(path: PathLike) -> Iterator[None]:
+def explained(path: PathLike) -> Iterator[None]:
+    """A full disk, or a missing right, ends in one message."""
     try:
         yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
-def require_suffix(path: PathLike, suffixes: tuple[str, ...]) -> None:
-    if Path(path).suffix.lower() not in suffixes:
-        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
-
-
 def require_writable(path: PathLike, kind: Kind) -> None:
-    with _explained(path):
+    with explained(path):
         target = real(path)
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
@@ -76,6 +72,7 @@ def require_writable(path: PathLike, kind: Kind) -> None:
                 "input, which is never overwritten. Choose another name, or move that file."
             )
         tempfile.TemporaryFile(dir=target.parent).close()
+    kind.require_suffix(path)
 
 
 @contextmanager
@@ -84,7 +81,7 @@ def replacing(path: PathLike, kind: Kind) -> Iterator[Path]:
     require_writable(path, kind)
     target = real(path)
     with (
-        _explained(path),
+        explained(path),
         tempfile.TemporaryDirectory(dir=target.parent, prefix=".edgewise-") as staging,
     ):
         staged = Path(staging, Path(path).name)
@@ -94,3 +91,8 @@ def replacing(path: PathLike, kind: Kind) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, staged)
         os.replace(staged, target)
+
+
+def write_text(path: PathLike, kind: Kind, text: str) -> None:
+    with replacing(path, kind) as staged:
+        staged.write_bytes(text.encode(errors="backslashreplace"))

@@ -1,82 +1,73 @@
-"""A result as a folder of files."""
+"""A result's tables as a folder of CSV files."""
 
-import os
 import re
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from edgewise.errors import InputError
+from edgewise.results import files
 from edgewise.results.result import TABLES, Result, in_parts
 
-_FILES = ("summary.txt", "result.json", "tests.csv", *(f"{name}.csv" for name in TABLES))
-_OURS = rb"pvalue,pvalue_|draws_low|difference,low,|mode,participant|^clusters,prob|,cluster\s"
+TABLE_FILES = tuple(f"{name}.csv" for name in ("tests", "networks", *TABLES))
+# Runs of column names that only a result's tables have
+_OURS = re.compile(
+    rb"pvalue,pvalue_|draws_low|difference,low,|mode,participant|^clusters,prob|,cluster\s"
+    rb"|n,global_strength|n,nodes_per_row|subjects,lagged|node_a,node_b,.*weight_"
+    rb"|n,mean,sd,floor|measure,time,n,mean|power,low,high|target,n,low"
+)
 
 
-def prepare_folder(folder: Path, inputs: Iterable[Path]) -> None:
-    """Refuse, before the run, a folder that cannot be written or whose files include an input."""
-    existing = [folder / name for name in _FILES if (folder / name).exists()]
-    for target in existing:
-        if any(source.exists() and source.samefile(target) for source in inputs):
-            raise InputError(f"Writing to {folder} would overwrite the input {target.name}.")
-        if not target.is_file():
-            raise InputError(f"Cannot write {target}: it is not a file.")
-    try:
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+def _is_earlier_table(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return bool(_OURS.search(opened.readline()))
 
 
-def write_folder(result: Result, folder: Path) -> None:
-    """Earlier files are replaced only once all the new ones are complete."""
-    tables = {"tests": result.tests.reset_index(), **result.tables()}
-    contents: dict[str, Iterable[str]] = {
-        "summary.txt": [f"{result}\n"],
-        "result.json": chain(result.json_pieces(), "\n"),
-    }
-    contents |= {f"{name}.csv": _csv(table) for name, table in tables.items() if len(table)}
-    try:
+TABLE = files.Kind("a table", (".csv",), _is_earlier_table)
+
+
+def write_tables(
+    result: Result, path: files.PathLike, texts: Mapping[str, Iterable[str]] | None = None
+) -> None:
+    """Earlier files are replaced only once all the new ones, and any `texts`, are complete."""
+    folder = Path(path).expanduser()
+    contents = {name: (files.TEXT, pieces) for name, pieces in (texts or {}).items()}
+    for name, table in result.written_tables().items():
+        contents[f"{name}.csv"] = TABLE, _csv(table)
+    with files.explained(path), ExitStack() as pending:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as staging:
-            for name, pieces in contents.items():
-                with Path(staging, name).open("w", encoding="utf-8") as file:
-                    file.writelines(pieces)
-            for name in reversed(_FILES):
-                if name in contents:
-                    os.replace(Path(staging, name), folder / name)
-                elif _is_earlier_table(folder / name):
-                    (folder / name).unlink()
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-
-
-def _is_earlier_table(path: Path) -> bool:
-    """Such a file must not pass for this run's, while a user's own of that name must stay.
-
-    An earlier run also left a summary, which is the last file to be replaced.
-    """
-    if not (path.exists() and path.with_name("summary.txt").exists()):
-        return False
-    with path.open("rb") as file:
-        return bool(re.search(_OURS, file.readline()))
+        for name, (kind, pieces) in contents.items():
+            staged = pending.enter_context(files.replacing(folder / name, kind))
+            with staged.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                file.writelines(pieces)
+    # An earlier result's table must not pass for this one's. But each person's features are data,
+    # and may be what this result was made from.
+    with files.explained(path):
+        for stale in (folder / name for name in {*TABLE_FILES} - {*contents, "features.csv"}):
+            if stale.is_file() and _is_earlier_table(stale):
+                stale.unlink()
 
 
 def _csv(table: pd.DataFrame) -> Iterator[str]:
     words = [name for name, kind in table.dtypes.items() if kind.kind not in "biuf"]
-    spelled = {name: {cell: _as_text(cell) for cell in table[name].unique()} for name in words}
+    cells = chain(table, *(table[name].unique() for name in words))
     # Without the mark, Excel takes UTF-8 for the local code page.
-    if not all(str(cell).isascii() for cell in chain(table, *spelled.values())):
+    if not all(str(cell).isascii() for cell in cells):
         yield "\ufeff"
+    unsafe = [name for name in words if any(map(_looks_like_formula, table[name].unique()))]
+    header = [_as_text(str(name)) for name in table]
     for position, part in enumerate(in_parts(table)):
-        safe = part.assign(**{str(name): part[name].map(spelled[name]) for name in words})
-        yield safe.to_csv(index=False, header=not position, lineterminator="\n")
+        safe = part.assign(**{str(name): part[name].map(_as_text) for name in unsafe})
+        yield safe.to_csv(index=False, header=False if position else header, lineterminator="\n")
+
+
+def _looks_like_formula(cell: Any) -> bool:
+    return isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
 
 
 def _as_text(cell: Any) -> Any:
     """Keep a spreadsheet from running a name such as =1+1 as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell
+    return f"'{cell}" if _looks_like_formula(cell) else cell

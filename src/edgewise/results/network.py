@@ -12,6 +12,7 @@ from edgewise.results import files, text
 from edgewise.results.files import PathLike
 
 if TYPE_CHECKING:
+    import networkx as nx
     from matplotlib.figure import Figure
 
 _SHOWN = 10
@@ -58,6 +59,18 @@ class Network(text.Printable):
 
         return saved(figures.plot_network(self, **options), path)
 
+    def to_networkx(self) -> "nx.Graph[Any]":
+        """Every node with its measures, and every edge whose `weight` is not zero."""
+        from edgewise.results import graphs
+
+        return graphs.of_network(self)
+
+    def to_graphml(self, path: PathLike) -> None:
+        """Write `to_networkx()` for programs such as Cytoscape and Gephi."""
+        from edgewise.results import graphs
+
+        graphs.write(self.to_networkx(), path)
+
     def __str__(self) -> str:
         edges = self.edges
         present = edges[edges["weight"] != 0].sort_values("weight", key=abs, ascending=False)
@@ -88,7 +101,6 @@ def saved(figure: "Figure", path: PathLike | None) -> "Figure":
     from edgewise.report import figures
 
     if path is not None:
-        files.require_suffix(path, files.FIGURE.suffixes)
         with files.replacing(path, files.FIGURE) as staged:
             figures.save(figure, staged)
     return figure

@@ -14,6 +14,7 @@ from edgewise.results.network import Network, saved
 from edgewise.results.tables import printed_tables
 
 if TYPE_CHECKING:
+    import networkx as nx
     from matplotlib.figure import Figure
 
 TABLES = (
@@ -91,6 +92,18 @@ class Result(text.Printable):
         """The tables apart from `tests`, by the name of their field."""
         return {name: getattr(self, name) for name in TABLES}
 
+    def written_tables(self) -> dict[str, pd.DataFrame]:
+        """What goes into CSV files and workbooks: the tables with rows, and no index."""
+        networks = pd.DataFrame(self._network_rows())
+        tables = {"tests": self.tests.reset_index(), "networks": networks, **self.tables()}
+        return {name: table for name, table in tables.items() if len(table)}
+
+    def _network_rows(self) -> list[dict[str, Any]]:
+        return [
+            {"group": name, "n": net.n, "global_strength": net.global_strength, **net.measures}
+            for name, net in self.networks.items()
+        ]
+
     def plot(
         self, kind: str | None = None, path: PathLike | None = None, **options: Any
     ) -> "Figure":
@@ -103,8 +116,8 @@ class Result(text.Printable):
         """Write one HTML file that works offline: the finding, figures, tables and methods."""
         from edgewise.report.page import html
 
-        with files.replacing(path, files.REPORT) as staged:
-            staged.write_text(html(self), encoding="utf-8")
+        files.require_writable(path, files.REPORT)
+        files.write_text(path, files.REPORT, html(self))
 
     def methods_text(self) -> str:
         """A methods paragraph with references, written from what ran."""
@@ -112,16 +125,46 @@ class Result(text.Printable):
 
         return methods_text(self)
 
+    def save(self, path: PathLike) -> None:
+        """Write the whole result to one file, which `load` opens in this and any later release."""
+        from edgewise.results import archive
+
+        archive.save(self, path)
+
+    def to_csv(self, folder: PathLike) -> None:
+        """Write a file for each table that has rows, in place of an earlier result's."""
+        from edgewise.results.folder import write_tables
+
+        write_tables(self, folder)
+
+    def to_excel(self, path: PathLike) -> None:
+        """Write a workbook of the summary, the tables, the notes and the settings."""
+        from edgewise.results import workbook
+
+        workbook.write(self, path)
+
+    def to_networkx(self, network: str | None = None) -> "nx.Graph[Any]":
+        """One graph for all groups, with the columns of `edges` and `nodes` as attributes.
+
+        The networks of a diary, or the bands of recordings, make a multigraph unless `network`
+        names one of them.
+        """
+        from edgewise.results import graphs
+
+        return graphs.of_result(self, network)
+
+    def to_graphml(self, path: PathLike, network: str | None = None) -> None:
+        """Write `to_networkx(network)` for programs such as Cytoscape and Gephi."""
+        from edgewise.results import graphs
+
+        graphs.write(self.to_networkx(network), path)
+
     def to_json(self) -> str:
         """The summary, tables, notes and settings as one JSON object. NaN becomes null."""
         return "".join(self.json_pieces())
 
     def json_pieces(self) -> Iterator[str]:
         """`to_json` bit by bit, for tables too large to hold as text."""
-        networks = [
-            {"group": name, "n": net.n, "global_strength": net.global_strength, **net.measures}
-            for name, net in self.networks.items()
-        ]
         opening = {"summary": self.summary, "tests": self.tests.to_dict("index")}
         yield _dumps(opening, 2).removesuffix("\n}")
         for name, table in self.tables().items():
@@ -131,7 +174,7 @@ class Result(text.Printable):
                 rows = [dict(zip(part, row, strict=True)) for row in zip(*columns, strict=True)]
                 yield f"{',' * bool(position)}\n    {_dumps(rows, None)[1:-1]}"
             yield "]"
-        closing = {"networks": networks, "notes": self.notes, "settings": self.settings}
+        closing = {"networks": self._network_rows(), "notes": self.notes, "settings": self.settings}
         yield f",{_dumps(closing, 2)[1:]}"
 
     def __str__(self) -> str:
