@@ -1,5 +1,6 @@
 """Running chains until their answers are precise enough."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,7 @@ from edgewise.estimators.base import Cancel, Floats
 from edgewise.kernels import sweeps
 from edgewise.kernels.field import Chains, Field, Prior, Space
 from edgewise.kernels.lanes import LaneArray, lane_count
-from edgewise.resampling.progress import Progress
-from edgewise.resampling.runner import Block, Runner
+from edgewise.resampling.runner import Runner
 
 LANES = lane_count(np.float32)
 # A run is this many stretches of equal length, of which the first are the warm-up.
@@ -70,13 +70,25 @@ class Stretch(NamedTuple):
         )
 
 
+class _State(NamedTuple):
+    """Where some chains stand. All else about them is worked out anew in each pair of sweeps."""
+
+    rng: np.random.Generator
+    arrays: tuple[NDArray[Any], ...] = ()  # none before the first sweep
+
+
 class _Batch:
     """As many chains as a vector has lanes."""
 
-    def __init__(self, model: Model, field: Field, pilot: Pilot, rng: np.random.Generator) -> None:
+    def __init__(self, model: Model, field: Field, pilot: Pilot, state: _State) -> None:
         (rows, p), groups, blocks = model.values.shape, model.groups, len(model.widths)
         _, categories, width = field.basis.shape
-        size, self.model, self.field, self.rng = width * groups, model, field, rng
+        size, self.model, self.field, self.rng = (
+            width * groups,
+            model,
+            field,
+            copy.deepcopy(state.rng),
+        )
 
         def lanes(*shapes: tuple[int, ...]) -> list[LaneArray]:
             return [LaneArray(np.float32, *shape) for shape in shapes]
@@ -96,7 +108,17 @@ class _Batch:
         self.chains.values.values[...] = model.values.T[..., None]
         self.chains.blocks.values[self.used] = (pilot.modes @ field.undesign.T)[..., None]
         self.chains.included.values[...] = 1
-        self.labels, self.fresh = np.zeros((LANES, p), np.intp), True
+        self.labels, self.fresh = np.zeros((LANES, p), np.intp), not state.arrays
+        for (array, part), kept in zip(self._moving(), state.arrays, strict=False):
+            array[part] = kept
+
+    def _moving(self) -> list[tuple[NDArray[Any], Any]]:
+        chains, (rows, nodes) = self.chains, self.field.gaps.T
+        whole = chains.blocks.values, chains.included.values, chains.log_odds.values, self.labels
+        return [(chains.values.values, (nodes, rows)), *((array, ...) for array in whole)]
+
+    def state(self) -> _State:
+        return _State(self.rng, tuple(array[part].copy() for array, part in self._moving()))
 
     def advance(
         self, prior: Prior, indicators: DifferencePrior, count: int, cancel: Cancel
@@ -185,28 +207,30 @@ class Sampler:
         self, prior: Prior, seed: list[int], enough: Callable[[Posterior], bool], activity: str
     ) -> Posterior:
         """Double the run's length, warm-up included, until it is `enough` or may not grow."""
-        field, count = field_of(self.model, self.pilot, self.design), self.chains // LANES
-        streams = np.random.default_rng(seed).spawn(count)
-        batches = [_Batch(self.model, field, self.pilot, rng) for rng in streams]
-        stretches: list[Stretch] = []
-        length, quiet = 1, Runner(self.runner.threads, Progress())
+        model, pilot, indicators = self.model, self.pilot, self.indicators
+        field = field_of(model, pilot, self.design)
 
-        def work(block: Block, cancel: Cancel) -> list[Stretch]:
-            batch = batches[block.number]
-            return [batch.advance(prior, self.indicators, length, cancel) for _ in range(_AT_ONCE)]
+        def work(item: tuple[_State, int], cancel: Cancel) -> tuple[_State, list[Stretch]]:
+            batch = _Batch(model, field, pilot, item[0])
+            found = [batch.advance(prior, indicators, item[1], cancel) for _ in range(_AT_ONCE)]
+            return batch.state(), found
 
-        while True:
-            self.runner.progress.start(2 * length * (STRETCHES - len(stretches)), activity)
-            while len(stretches) < STRETCHES:
-                parts: list[list[Stretch]] = []
-                quiet.run_blocks(work, parts.append, draws=count, block_size=1, seed=0)
-                stretches += map(_side_by_side, zip(*parts, strict=True))
-                self.runner.progress.advance(2 * length * _AT_ONCE)
-            posterior = Posterior(stretches[_WARM_UP:], length)
-            if enough(posterior) or 2 * posterior.sweeps > self.max_sweeps:
-                return posterior
-            stretches = list(map(Stretch.followed_by, stretches[::2], stretches[1::2]))
-            length *= 2
+        states = list(map(_State, np.random.default_rng(seed).spawn(self.chains // LANES)))
+        stretches, length = list[Stretch](), 1
+        with self.runner.mapping(work) as mapper:
+            while True:
+                self.runner.progress.start(2 * length * (STRETCHES - len(stretches)), activity)
+                while len(stretches) < STRETCHES:
+                    outcomes = list(mapper([(state, length) for state in states]))
+                    states = [state for state, _ in outcomes]
+                    parts = zip(*(found for _, found in outcomes), strict=True)
+                    stretches += map(_side_by_side, parts)
+                    self.runner.progress.advance(2 * length * _AT_ONCE)
+                posterior = Posterior(stretches[_WARM_UP:], length)
+                if enough(posterior) or 2 * posterior.sweeps > self.max_sweeps:
+                    return posterior
+                stretches = list(map(Stretch.followed_by, stretches[::2], stretches[1::2]))
+                length *= 2
 
 
 def _side_by_side(stretches: tuple[Stretch, ...]) -> Stretch:

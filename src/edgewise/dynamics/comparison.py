@@ -15,9 +15,9 @@ from edgewise.errors import InputError
 from edgewise.estimators.base import Floats
 from edgewise.methods import options
 from edgewise.methods.edge_tables import Columns
+from edgewise.methods.resources import Resources
 from edgewise.methods.subject_tables import SubjectTables
 from edgewise.resampling.designs import Plan
-from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Runner
 from edgewise.resampling.subjects import compare_subjects
 
@@ -34,9 +34,13 @@ class People(Study):
 
     @classmethod
     def of(
-        cls, column: "pd.Series[Any]", groups: Iterable[Hashable] | None, nodes: list[Hashable]
+        cls,
+        column: "pd.Series[Any]",
+        groups: Iterable[Hashable] | None,
+        nodes: list[Hashable],
+        codes: list[object],
     ) -> "People":
-        grouping = compared_groups(column, groups, [], f"Column {str(column.name)!r}")
+        grouping = compared_groups(column, groups, codes, f"Column {str(column.name)!r}")
         people = cls(nodes, grouping.names, [], [], grouping.notes, grouping.labels)
         for size, where in zip(people.sizes, people.phrases, strict=True):
             if size < _FEWEST:
@@ -63,7 +67,7 @@ class People(Study):
             estimate, np.ones(len(own)), plan, settings | {"classic": False}, runner
         )
         return SubjectTables.of(
-            self, verdicts, names, prefix, self.means(values), settings["alpha"]
+            self, verdicts, names, prefix, self.means(values), settings["alpha"], own.std(axis=0)
         )
 
 
@@ -77,6 +81,7 @@ def compare_groups(
     n_resamples: int = 4999,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
     """Each column's mean in each group, with corrected p-values. Rows are matched by index."""
@@ -86,14 +91,13 @@ def compare_groups(
     table, labels = pd.DataFrame(features), pd.Series(group)
     if labels.index.has_duplicates or not np.isfinite(numbers_of(table, "features")).all():
         raise InputError("Each person needs one group and a finite value of every feature.")
-    people = People.of(labels.reindex(table.index), groups, [])
+    people = People.of(labels.reindex(table.index), groups, [], [])
     settings = {
         "correction": correction,
         "alpha": alpha,
         "n_resamples": n_resamples,
         "seed": options.seed_from(rng),
     }
-    with showing_progress("Relabelling", progress) as shown:
-        runner = Runner(options.thread_count(n_jobs, True, 1, 1), shown)
+    with Resources(n_jobs, progress, client).runner("Relabelling") as runner:
         names = {"feature": table.columns.to_flat_index()}
         return people.compared(table.to_numpy(float), names, "value", settings, runner).items

@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,8 +16,8 @@ from edgewise.dynamics.recordings import Recording, is_array, read_recording
 from edgewise.dynamics.synchronization import Embedding, graphs_of
 from edgewise.errors import InputError, joined, listed
 from edgewise.estimators.base import Cancel, Floats
-from edgewise.resampling.progress import Progress
-from edgewise.resampling.runner import Block, Runner
+from edgewise.measures.chosen import UserFunction
+from edgewise.resampling.runner import Runner
 
 Cell = tuple[str, str]  # a band and an edge mode
 Outcome = TypeVar("Outcome")
@@ -45,6 +45,7 @@ class Extract(NamedTuple):
     means: Floats  # (band, channel, channel)
     graphs: int  # in the band that has fewest
     components: int
+    series: dict[str, pd.DataFrame]  # each band's measures of the weighted graphs, by time
 
 
 @dataclass(frozen=True)
@@ -69,20 +70,31 @@ class Extractor:
     def embedding(self, band: Band, sfreq: float) -> Embedding:
         return Embedding.of(sfreq, band, self.window, self.step, self.p_ref)
 
-    def each(self, task: Callable[[str, Cancel], Outcome], runner: Runner) -> dict[str, Outcome]:
-        people, found = list(self.sources), list[Outcome]()
+    def probed(self) -> Floats:
+        """The user's measures of one fixed graph, which tell a checkpoint if they have changed."""
+        places = np.linspace(0.1, 0.9, 12)
+        graph = np.outer(places, places) * (1 - np.eye(12))
+        own = [UserFunction(*named) for named in (self.measures or {}).items()]
+        return np.array([function.over([[graph]], (), np.zeros(1, np.uint8)) for function in own])
 
-        def work(block: Block, cancel: Cancel) -> Outcome:
+    def each(
+        self, task: Callable[["Extractor", str, Cancel], Outcome], runner: Runner
+    ) -> dict[str, Outcome]:
+        """A person's recording goes only to the worker that needs it."""
+
+        def work(own: Extractor, cancel: Cancel) -> Outcome:
+            (person,) = own.sources
             try:
-                return task(people[block.number], cancel)
+                return task(own, person, cancel)
             except InputError as error:
-                raise InputError(f"In the recording of {people[block.number]!r}: {error}") from None
+                raise InputError(f"In the recording of {person!r}: {error}") from None
 
-        few = Runner(min(runner.threads, _MOST_AT_ONCE), runner.progress)
-        few.run_blocks(work, found.append, draws=len(people), block_size=1, seed=0)
-        return dict(zip(people, found, strict=True))
+        found: list[Outcome] = []
+        alone = [replace(self, sources={person: own}) for person, own in self.sources.items()]
+        replace(runner, threads=min(runner.threads, _MOST_AT_ONCE)).run(work, found.append, alone)
+        return dict(zip(self.sources, found, strict=True))
 
-    def survey(self, channels: list[str] | None, person: str, cancel: Cancel) -> Survey:
+    def survey(self, person: str, cancel: Cancel, channels: list[str] | None) -> Survey:
         """Raises whatever would otherwise stop the long work halfway."""
         recording = read_recording(self.sources[person], self.sfreq, channels=channels)
         rate, segments = recording.sfreq, recording.segments()
@@ -105,7 +117,7 @@ class Extractor:
             zlib.crc32(np.ascontiguousarray(recording.signals).data),
         )
 
-    def extract(self, channels: list[str], person: str, cancel: Cancel) -> Extract:
+    def extract(self, person: str, cancel: Cancel, channels: list[str]) -> Extract:
         recording = read_recording(self.sources[person], self.sfreq, channels=channels).picked(
             channels
         )
@@ -114,21 +126,22 @@ class Extractor:
             ica = self.ica.get(person) if isinstance(self.ica, Mapping) else self.ica
             recording = preprocess(recording, line_freq=self.line_freq, ica=ica)
         features: dict[Cell, pd.Series[float] | str] = {}
-        means, counts = [], []
+        means, counts, weighted = [], [], {}
         for name, band in self.bands.items():
             embedding = self.embedding(band, recording.sfreq)
-            graphs = graphs_of(
-                band_filter(recording, band=band), embedding, Runner(0, Progress()), cancel
-            )
+            graphs = graphs_of(band_filter(recording, band=band), embedding, Runner.within(cancel))
             means.append(graphs.values.mean(axis=0) / embedding.recurrences)
             counts.append(len(graphs.values))
             for threshold in () if cancel[0] else self.thresholds:
                 try:
                     series = graph_measures(graphs, threshold, measures=self.measures)
+                    if threshold is None:
+                        weighted[name] = series.droplevel("segment")
                     features[name, mode_name(threshold)] = var_features(series, self.order)
                 except NotEstimableError as reason:
                     features[name, mode_name(threshold)] = str(reason)
-        return Extract(features, np.array(means), min(counts), len(recording.left_out) - marked)
+        removed = len(recording.left_out) - marked
+        return Extract(features, np.array(means), min(counts), removed, weighted)
 
 
 def common_channels(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise import __version__
+from edgewise.data.description import described
 from edgewise.data.selection import as_list
 from edgewise.data.tables import find_columns
 from edgewise.dynamics import checks, findings, study
@@ -21,13 +22,14 @@ from edgewise.dynamics.extraction import (
 )
 from edgewise.dynamics.filters import BANDS, Band, band_of
 from edgewise.dynamics.graphs import Measures
-from edgewise.dynamics.prediction import predict
+from edgewise.dynamics.prediction import error_table
 from edgewise.dynamics.recordings import Recording, is_array, quiet_mne
+from edgewise.dynamics.series import series_table
 from edgewise.errors import InputError, listed
 from edgewise.methods import cautions, options
+from edgewise.methods.resources import Folder, Resources
 from edgewise.methods.wording import Wording
-from edgewise.resampling.progress import showing_progress
-from edgewise.resampling.runner import Runner, one_blas_thread
+from edgewise.resampling.threads import one_blas_thread
 from edgewise.results.result import Result
 
 
@@ -61,6 +63,8 @@ def analyse(
     n_resamples: int = 4999,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: Folder = None,
     progress: bool | None = None,
 ) -> Result:
     """Predict outcomes from the dynamics of each person's EEG network, or compare groups on them.
@@ -113,7 +117,8 @@ def analyse(
     cuts = list(
         dict.fromkeys(options.number_within("thresholds", t, 0, 1) for t in as_list(thresholds))
     )
-    lags, seed = options.whole_number("order", order, 1, 20), options.seed_from(rng)
+    resources = Resources(n_jobs, progress, client, checkpoint)
+    lags, seed = options.whole_number("order", order, 1, 20), resources.seed(rng)
     if not ends or (outcome is None and group is None):
         raise InputError(
             "Name a column to predict with `outcome=`, or one of "
@@ -126,11 +131,12 @@ def analyse(
         raise InputError("Give the table of the people's ids and outcomes with `participants=`.")
     table, files = study.matched(found, own_sheet if participants is None else participants, notes)
     names = find_columns(as_list(outcome), table.columns, "outcome")
-    outcomes = study.outcomes_of(table, names, as_list(missing_codes), types, notes)
+    codes = as_list(missing_codes)
+    outcomes = study.outcomes_of(table, names, codes, types, notes)
     labels = None if group is None else table[find_columns([group], table.columns, "group")[0]]
     groups, used = None if groups is None else as_list(groups), outcomes.notna().any(axis=1)
     if labels is not None:
-        used |= (everyone := People.of(labels, groups, [])).labels >= 0
+        used |= (everyone := People.of(labels, groups, [], codes)).labels >= 0
         notes, labels = notes + everyone.notes, labels[used]
     # Those who are in no analysis must not cost the others a channel.
     outcomes, sources = (
@@ -159,16 +165,13 @@ def analyse(
     _require_ica_applies(extractor)
 
     wanted = None if channels is None else list(map(str, as_list(channels)))
-    threads = options.thread_count(n_jobs, True, 1, 1)
     plain = all(is_array(source) or isinstance(source, Recording) for source in sources.values())
     # MNE's log level is one for all threads, so it is set around them.
-    with nullcontext() if plain else quiet_mne():
-        with showing_progress("Checking", progress) as shown:
-            surveys = extractor.each(partial(extractor.survey, wanted), Runner(threads, shown))
-        checks.require_distinct(surveys)
-        nodes = common_channels(surveys, wanted, notes)
-        with showing_progress("Recordings", progress) as shown:
-            extracts = extractor.each(partial(extractor.extract, nodes), Runner(threads, shown))
+    quietly = nullcontext if plain else quiet_mne
+    with quietly(), Resources(n_jobs, progress).runner("Checking") as runner:
+        surveys = extractor.each(partial(Extractor.survey, channels=wanted), runner)
+    checks.require_distinct(surveys)
+    nodes = common_channels(surveys, wanted, notes)
 
     settings = {
         "method": "dynamics",
@@ -194,37 +197,33 @@ def analyse(
         "correction": correction,
         "alpha": float(alpha),
         "types": dict(types or {}),
-        "missing_codes": as_list(missing_codes),
+        "missing_codes": codes,
         "n_resamples": int(n_resamples),
         "seed": seed,
     }
+    people = None if labels is None else People.of(labels, groups, list(nodes), codes)
+    data = [surveys, outcomes.to_numpy(float), people and people.labels]
+    resources.claim(settings | {"data": data, "your functions": extractor.probed()})
+    with quietly(), resources.runner("Recordings") as runner:
+        extracts = extractor.each(partial(Extractor.extract, channels=nodes), runner)
     features = feature_tables(
         extracts, [(band, mode_name(t)) for band in ends for t in (None, *cuts)]
     )
     means = np.array([extract.means for extract in extracts.values()])
-    people = None if labels is None else People.of(labels, groups, list(nodes))
     tables: dict[str, Any] = {
         "edges": pd.DataFrame(),
         "diagnostics": checks.diagnostics(files, surveys, extracts),
+        "series": series_table(list(extracts.values()), people, step),
     }
     summary: list[str] = []
     if names:
-        shuffling: dict[str, Any] = {
-            "alpha": alpha,
-            "n_resamples": n_resamples,
-            "rng": seed,
-            "n_jobs": n_jobs,
-            "progress": progress,
-        }
-        tables["predictions"] = _by_band_and_mode(
-            predict(features, outcomes, ridge=ridge, **shuffling)
-        )
+        errors = error_table(features, outcomes, ridge, alpha, n_resamples, seed, resources)
+        tables["predictions"] = _by_band_and_mode(errors)
+        tables["description"] = _of_outcomes(outcomes, people)
         summary += findings.on_predictions(tables["predictions"])
     if people is not None:
-        with showing_progress("Relabelling", progress) as shown:
-            tables |= findings.group_tables(
-                people, features, means, settings, Runner(threads, shown)
-            )
+        with resources.runner("Relabelling") as runner:
+            tables |= findings.group_tables(people, features, means, settings, runner)
         summary += findings.on_groups(Wording(people, settings), tables)
     cleaned = any(map(extractor.cleans, sources))
     notes += checks.on_recordings(extractor, surveys, cleaned) + checks.on_cells(
@@ -239,9 +238,15 @@ def analyse(
         summary=(*summary, findings.method(settings, tables["diagnostics"], cleaned)),
         networks=findings.mean_networks(means, list(ends), nodes, people),
         notes=(*notes, *cautions.on_unsettled(tables.values())),
-        settings=settings,
+        settings=settings | {"cleaned": cleaned},
         **tables,
     )
+
+
+def _of_outcomes(outcomes: pd.DataFrame, people: People | None) -> pd.DataFrame:
+    cells = np.zeros(len(outcomes), np.intp) if people is None else people.labels
+    groups = [None] if people is None else people.groups
+    return described(outcomes.to_numpy(float), cells, groups, [], outcomes.columns)
 
 
 def _require_ica_applies(extractor: Extractor) -> None:

@@ -11,9 +11,9 @@ from edgewise.dynamics.graphs import NotEstimableError, numbers_of
 from edgewise.errors import InputError, listed
 from edgewise.estimators.base import Cancel, Floats, covariate_basis, varying
 from edgewise.methods import edge_tables, options
+from edgewise.methods.resources import Resources
 from edgewise.resampling.corrections import Family
-from edgewise.resampling.progress import showing_progress
-from edgewise.resampling.runner import Block, Runner
+from edgewise.resampling.runner import Block
 
 PENALTIES = np.logspace(-1, 4, 11)
 FEWEST_PEOPLE = 6
@@ -112,6 +112,7 @@ def predict(
     n_resamples: int = 4999,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
     progress: bool | None = None,
 ) -> pd.DataFrame:
     """The table of leave-one-out errors, with a row for each outcome and set of `features`.
@@ -124,6 +125,19 @@ def predict(
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
     options.require_flag("ridge", ridge)
+    seed, resources = options.seed_from(rng), Resources(n_jobs, progress, client)
+    return error_table(features, outcomes, ridge, alpha, n_resamples, seed, resources)
+
+
+def error_table(
+    features: Any,
+    outcomes: Any,
+    ridge: bool,
+    alpha: float,
+    n_resamples: int,
+    seed: int,
+    resources: Resources,
+) -> pd.DataFrame:
     sets = {"features": features} if not isinstance(features, Mapping) else features
     rows: list[dict[str, Any]] = []
     outcomes, cells = pd.DataFrame(outcomes), []
@@ -165,11 +179,7 @@ def predict(
                 own[:] = model(scores[orders[known.tobytes()]])
         return family.count(-errors.T, np.ones(block.size))
 
-    with showing_progress("Shuffling outcomes", progress) as shown:
-        runner, seed = (
-            Runner(options.thread_count(n_jobs, True, 1, 1), shown),
-            options.seed_from(rng),
-        )
+    with resources.runner("Shuffling outcomes") as runner:
         runner.run_blocks(
             work, counts.append, draws=n_resamples * bool(cells), block_size=250, seed=seed
         )

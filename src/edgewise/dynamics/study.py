@@ -28,10 +28,16 @@ def find_recordings(
 ) -> tuple[dict[str, Any], Path | None]:
     """By the name that tells whose each is; and a BIDS folder's participants file."""
     if isinstance(given, Mapping):
-        return {str(name): source for name, source in given.items()}, None
+        # A cluster's workers may stand in another folder.
+        return {
+            str(name): Path(own).expanduser().absolute()
+            if isinstance(own, str | os.PathLike)
+            else own
+            for name, own in given.items()
+        }, None
     if not all(isinstance(path, str | os.PathLike) for path in as_list(given)):
         raise InputError("Recordings that are not files must be a mapping from each person's id.")
-    paths = [Path(path).expanduser() for path in as_list(given)]
+    paths = [Path(path).expanduser().absolute() for path in as_list(given)]
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(f"There is no file or folder {listed(absent)}.")
     if len(paths) == 1 and (paths[0] / "dataset_description.json").exists():

@@ -12,8 +12,8 @@ from edgewise.dynamics.recordings import Recording, read_recording
 from edgewise.errors import InputError, joined
 from edgewise.estimators.base import Cancel
 from edgewise.kernels.recurrences import shared_recurrences
-from edgewise.methods.options import number_within, thread_count, whole_number
-from edgewise.resampling.progress import showing_progress
+from edgewise.methods.options import number_within, whole_number
+from edgewise.methods.resources import Resources
 from edgewise.resampling.runner import Block, Runner
 
 _MOST_COUNTS, _FEW_RECURRENCES = 4_000_000_000, 10
@@ -113,14 +113,12 @@ def synchronization_likelihood(
     embedding = Embedding.of(recording.sfreq, ends, window, step, p_ref, lag, dimension, exclude)
     if ends is not None:
         recording = band_filter(recording, band=ends)
-    with showing_progress("Synchronization", progress) as shown:
-        return graphs_of(recording, embedding, Runner(thread_count(n_jobs, True, 1, 1), shown))
+    with Resources(n_jobs, progress).runner("Synchronization") as runner:
+        return graphs_of(recording, embedding, runner)
 
 
-def graphs_of(
-    recording: Recording, embedding: Embedding, runner: Runner, stop: Cancel | None = None
-) -> Graphs:
-    """`stop` is the flag of a runner that this is one task of."""
+def graphs_of(recording: Recording, embedding: Embedding, runner: Runner) -> Graphs:
+    """The blocks fill one array, so the `runner` has no cluster and no checkpoint."""
     spans, channels = list(map(embedding.times, recording.segments())), len(recording.channels)
     times = np.concatenate([np.zeros(0, np.intp), *(np.array(span, np.intp) for span in spans)])
     if not len(times):
@@ -142,9 +140,8 @@ def graphs_of(
     def work(block: Block, cancel: Cancel) -> None:
         part = slice(block.start, block.start + block.size)
         lag, dimension, inner, outer, recurrences, _ = embedding
-        flag = cancel if stop is None else stop
         shared_recurrences(
-            signals, times[part], lag, dimension, inner, outer, recurrences, counts[part], flag
+            signals, times[part], lag, dimension, inner, outer, recurrences, counts[part], cancel
         )
 
     runner.run_blocks(work, lambda _: None, draws=len(times), block_size=256, seed=0)

@@ -12,6 +12,7 @@ from edgewise.bayes.model import Model
 from edgewise.bayes.priors import DifferencePrior, StochasticBlock
 from edgewise.data.assembly import in_groups
 from edgewise.data.dataset import Dataset
+from edgewise.data.description import describe
 from edgewise.data.design import DesignOptions
 from edgewise.data.selection import Selection, as_list
 from edgewise.errors import InputError, require_choice
@@ -20,9 +21,9 @@ from edgewise.methods import bayes_data, bayes_summary, cautions, edge_tables, o
 from edgewise.methods.bayes_run import Runs
 from edgewise.methods.bayes_tables import Tables
 from edgewise.methods.families import EdgesOption, edge_family
+from edgewise.methods.resources import Folder, Resources
 from edgewise.methods.wording import Wording
-from edgewise.resampling.progress import showing_progress
-from edgewise.resampling.runner import Runner, one_blas_thread
+from edgewise.resampling.threads import one_blas_thread
 from edgewise.results.result import Result
 
 
@@ -54,11 +55,14 @@ def bayes_test(
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     chains: int = 32,
     max_error: float = 0.01,
     max_sweeps: int = 16_384,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: Folder = None,
     progress: bool | None = None,
 ) -> Result:
     """Weigh the evidence that each edge differs between the groups against that it is the same.
@@ -120,7 +124,8 @@ def bayes_test(
     require_choice("family", family, ["cauchy", "normal"])
     require_choice("missing", missing, ["listwise", "impute"])
     options.require_alpha(alpha)
-    prior, seed = _prior(difference_prior, bool(select_differences)), options.seed_from(rng)
+    resources = Resources(n_jobs, progress, client, checkpoint)
+    prior, seed = _prior(difference_prior, bool(select_differences)), resources.seed(rng)
     design = DesignOptions(pair, None, cluster)
     options.require_independent_rows(design, "The Bayesian comparison")
     selection = Selection(
@@ -133,6 +138,7 @@ def bayes_test(
         cutoff,
         most_nodes=bayes_data.MOST_NODES,
         imputation="each is redrawn from its distribution given the rest of its row",
+        sheet=sheet,
     )
     dataset = in_groups(data, group, groups, selection, design)
     reported = edge_family(edges, dataset, communities)
@@ -151,10 +157,9 @@ def bayes_test(
         "seed": seed,
     }
     model = Model.of(dataset.observations, dataset.labels, references, bool(classic))
-    with showing_progress("Sampling", progress) as shown:
-        runs = Runs.of(
-            model, prior, settings, Runner(options.thread_count(n_jobs, True, 1, 1), shown)
-        )
+    resources.claim(settings, dataset)
+    with resources.runner("Sampling") as runner:
+        runs = Runs.of(model, prior, settings, runner)
     return _result(dataset, settings, runs, prior, reported.edges)
 
 
@@ -181,6 +186,7 @@ def _result(
         "edges": found.edges(),
         "contrasts": found.contrasts(),
         "thresholds": found.thresholds(),
+        "description": describe(dataset),
         "diagnostics": edge_tables.diagnostics(dataset, networks),
     }
     if isinstance(prior, StochasticBlock):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data.assembly import in_groups, one_sample
+from edgewise.data.description import describe
 from edgewise.data.design import DesignOptions
 from edgewise.data.selection import Selection
 from edgewise.errors import counted, require_choice
@@ -19,9 +20,10 @@ from edgewise.methods.families import EdgesOption, edge_family
 from edgewise.methods.measure_options import MeasuresOption, wanted_measures
 from edgewise.methods.permutation import relabelled
 from edgewise.methods.permutation_summary import node_name
+from edgewise.methods.resources import Folder, Resources
 from edgewise.methods.wording import Wording
 from edgewise.resampling.intervals import INTERVALS
-from edgewise.resampling.runner import one_blas_thread
+from edgewise.resampling.threads import one_blas_thread
 from edgewise.results.result import Result
 
 _CENTRALITIES = ("strength", "expected_influence")
@@ -59,9 +61,12 @@ def bootstrap_test(
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     n_resamples: int = 1999,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: Folder = None,
     progress: bool | None = None,
 ) -> Result:
     """Give every edge's difference an interval, a p-value and a verdict on whether it is robust.
@@ -99,9 +104,18 @@ def bootstrap_test(
         min_difference = options.number_within("min_difference", min_difference, 0, 100) or None
     steadiness = options.number_within("min_sign_stability", min_sign_stability, 0, 1)
     options.require_correction(correction or "bh", resampled=True)
-    seed, named = options.seed_from(rng), named_estimator(estimator)
+    resources = Resources(n_jobs, progress, client, checkpoint)
+    seed, named = resources.seed(rng), named_estimator(estimator)
     selection = Selection(
-        variables, exclude, types, missing, missing_codes, encoding, cutoff, takes_categories(named)
+        variables,
+        exclude,
+        types,
+        missing,
+        missing_codes,
+        encoding,
+        cutoff,
+        takes_categories(named),
+        sheet=sheet,
     )
     design = DesignOptions(pair, wave, cluster, strata, covariates, waves)
     dataset = in_groups(data, group, groups, selection, design)
@@ -127,7 +141,8 @@ def bootstrap_test(
         "n_resamples": int(n_resamples),
         "seed": seed,
     }
-    run = Bootstrapped.of(dataset, settings, chosen, family.edges, wanted, n_jobs, progress)
+    resources.claim(settings, dataset)
+    run = Bootstrapped.of(dataset, settings, chosen, family.edges, wanted, resources)
     shuffled = None
     if chosen.sparse or wanted.measures:
         more = {
@@ -135,15 +150,16 @@ def bootstrap_test(
             "subsamples": 0,
             "correction": correction if chosen.sparse else "max",
         }
-        shuffled = relabelled(
-            dataset, settings | more, chosen, family.edges, wanted, n_jobs, progress
-        )
-    return _comparison(run, shuffled, progress)
+        shuffled = relabelled(dataset, settings | more, chosen, family.edges, wanted, resources)
+    return _comparison(run, shuffled)
 
 
-def _comparison(run: Bootstrapped, shuffled: Result | None, progress: bool | None) -> Result:
+def _comparison(run: Bootstrapped, shuffled: Result | None) -> Result:
     settings, sparse = run.settings, run.estimator.sparse
-    words, differences = Wording(run.dataset, settings), Differences(run, shuffled, progress)
+    if shuffled is not None:
+        settings = settings | {k: shuffled.settings[k] for k in ("relabellings", "null_model")}
+        settings["exact"] = shuffled.settings["exact"]
+    words, differences = Wording(run.dataset, settings), Differences(run, shuffled)
     tables = differences.tables()
     findings = list(differences.findings(words, tables["edges"]))
     notes = [*run.notes(), *differences.notes(tables["edges"])]
@@ -170,7 +186,7 @@ def _comparison(run: Bootstrapped, shuffled: Result | None, progress: bool | Non
     notes += cautions.on_unsettled(tables.values())
     coefficients: dict[str, Any] = {}
     if settings["stability"]:
-        tables["case_dropping"], coefficients = run.case_dropping(progress)
+        tables["case_dropping"], coefficients = run.case_dropping()
         findings.append(stability_words(run.dataset, coefficients))
     tables["diagnostics"] = run.diagnostics(coefficients)
     opening = shuffled.summary[0] if sparse and shuffled is not None else ""
@@ -200,9 +216,12 @@ def stability(
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     n_resamples: int = 1999,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: Folder = None,
     progress: bool | None = None,
 ) -> Result:
     """One sample's network, with intervals for its edges and nodes, and case-dropping stability.
@@ -210,9 +229,18 @@ def stability(
     The network is that of `estimate`. The options are those of `bootstrap_test`.
     """
     _require_options(interval, scale, classic, alpha, n_resamples)
-    seed, named = options.seed_from(rng), named_estimator(estimator)
+    resources = Resources(n_jobs, progress, client, checkpoint)
+    seed, named = resources.seed(rng), named_estimator(estimator)
     selection = Selection(
-        variables, exclude, types, missing, missing_codes, encoding, cutoff, takes_categories(named)
+        variables,
+        exclude,
+        types,
+        missing,
+        missing_codes,
+        encoding,
+        cutoff,
+        takes_categories(named),
+        sheet=sheet,
     )
     design = DesignOptions(cluster=cluster, covariates=covariates)
     dataset = one_sample(data, selection, design)
@@ -231,11 +259,12 @@ def stability(
         "n_resamples": int(n_resamples),
         "seed": seed,
     }
-    run = Bootstrapped.of(dataset, settings, chosen, family.edges, wanted, n_jobs, progress)
-    return _one_network(run, progress)
+    resources.claim(settings, dataset)
+    run = Bootstrapped.of(dataset, settings, chosen, family.edges, wanted, resources)
+    return _one_network(run)
 
 
-def _one_network(run: Bootstrapped, progress: bool | None) -> Result:
+def _one_network(run: Bootstrapped) -> Result:
     dataset, network, split = run.dataset, run.networks[None], len(run.reader.edges.a)
     of_edges = edge_tables.edge_names(dataset, run.reader.edges) | {
         "weight": run.observed[0, :split]
@@ -244,7 +273,7 @@ def _one_network(run: Bootstrapped, progress: bool | None) -> Result:
         "value": run.observed[0, split:]
     }
     edges = edge_tables.frame(of_edges | run.edge_columns())
-    dropping, coefficients = run.case_dropping(progress)
+    dropping, coefficients = run.case_dropping()
     if run.estimator.sparse:
         steady = f"{np.sum(edges['selection'] >= 0.95):,} are present in at least 95% of the draws"
     else:
@@ -265,6 +294,7 @@ def _one_network(run: Bootstrapped, progress: bool | None) -> Result:
         nodes=edge_tables.frame(of_nodes | run.node_columns()),
         diagnostics=run.diagnostics(coefficients),
         case_dropping=dropping,
+        description=describe(dataset),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,12 @@ from scipy import special
 from edgewise.errors import counted, joined, listed
 from edgewise.estimators.base import Floats
 from edgewise.estimators.correlations import fisher_z
-from edgewise.methods import cautions, direct, edge_tables, robustness
+from edgewise.methods import cautions, detectable, direct, edge_tables, robustness
 from edgewise.methods.bootstrap_run import Bootstrapped
 from edgewise.methods.edge_tables import Columns
 from edgewise.methods.wording import Wording
 from edgewise.resampling import corrections, intervals
 from edgewise.resampling.corrections import Family, PValues
-from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Runner
 from edgewise.results import text
 from edgewise.results.result import Result
@@ -39,7 +39,7 @@ _CONDITIONS = {
 class Differences:
     """Arrays are (pair of groups, edge). Penalised edges take their p-values from `relabelled`."""
 
-    def __init__(self, run: Bootstrapped, relabelled: Result | None, progress: bool | None) -> None:
+    def __init__(self, run: Bootstrapped, relabelled: Result | None) -> None:
         self.run, self.dataset, self.settings = run, run.dataset, run.settings
         self.alpha, self.correction = run.settings["alpha"], run.settings["correction"]
         by_group: Floats = np.eye(len(run.dataset.groups))
@@ -56,11 +56,12 @@ class Differences:
             table = relabelled.contrasts if len(first) > 1 else relabelled.edges
             self.of_pairs = {n: table[n].to_numpy().reshape(len(first), -1) for n in _PVALUES}
             self.beyond_floors = None
+            self.detectable: Any = relabelled.edges.get("detectable")
         else:
             self._test()
         self.leaders, self.pushes = run.influences.leading_rows(self.contrasts, self.values)
-        with showing_progress("Sensitivity runs", progress) as shown:
-            self.runs = self._sensitivity(Runner(run.threads, shown))
+        with run.runner("Sensitivity runs") as runner:
+            self.runs = self._sensitivity(runner)
 
     def _on_scale(self, weights: Floats) -> Floats:
         return fisher_z(weights) if self.settings["scale"] == "fisher" else weights
@@ -101,6 +102,7 @@ class Differences:
 
         self.of_edges = edge_tables.resampled_pvalues(*corrected(0), self.alpha)
         self.beyond_floors = None if self.expected is None else corrected(1)[1].value <= self.alpha
+        self.detectable = self._detectable(null)
         shared_rows = np.mean(1 / np.maximum(self.run.units.counts - len(self.dataset.nodes), 10))
         variance = totals.var() / (count * tested) ** 2 + shared_rows
         self.tests = direct.whole_network_tests(
@@ -113,6 +115,17 @@ class Differences:
             of_edges = self.of_edges["pvalue"], self.of_edges["pvalue_adjusted"]
             adjusted = corrections.follow_up(raw, *of_edges, tested + 1, count, self.correction)
             self.of_pairs = {"pvalue": raw, "pvalue_adjusted": adjusted}
+
+    def _detectable(self, null: Floats) -> Floats:
+        """`null` (edge, draw) holds the draws' statistics if the correction is their maximum."""
+        groups, df = len(self.dataset.groups), self.dfs.min()
+        level = detectable.lone_level(self.settings, self.values.shape[1])
+        if len(null):
+            largest = null.max(axis=0)
+            critical = detectable.critical_maximum(largest, np.ones(len(largest)), self.alpha)
+            level = float(special.chdtrc(groups - 1, critical))
+        errors = intervals.critical_values(intervals.scheffe_alpha(level, groups, df), df)
+        return np.asarray(errors * self.spread.se.max(axis=0))
 
     def _sensitivity(self, runner: Runner) -> dict[str, Floats | None]:
         run = self.run
@@ -204,6 +217,8 @@ class Differences:
         shared = edge_tables.edge_names(self.dataset, run.reader.edges)
         shared |= edge_tables.value_columns(self.dataset, "weight", run.observed[:, self.widest[1]])
         own = {name: column[self.widest] for name, column in by_pair.items()} | self.of_edges
+        if self.detectable is not None:
+            own["detectable"] = np.asarray(self.detectable)
         if pairs > 1:  # The widest pair is chosen from the data, which its interval allows for.
             signs, kind = np.where(own["difference"] < 0, -1, 1), "draws_" * run.estimator.sparse
             wider = run.spread(

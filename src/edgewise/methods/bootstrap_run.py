@@ -1,6 +1,7 @@
 """Every network's bootstrap draws, and what they say of that network alone."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,15 +14,15 @@ from edgewise.errors import InputError, joined
 from edgewise.estimators.base import Estimator, Fits, Floats
 from edgewise.estimators.gaussian import PartialCorrelation
 from edgewise.measures.edges import EdgeIndex
-from edgewise.methods import cautions, edge_tables, options
+from edgewise.methods import cautions, edge_tables
 from edgewise.methods.edge_tables import Columns
 from edgewise.methods.estimation import as_networks, fit_groups
 from edgewise.methods.measure_options import Wanted
+from edgewise.methods.resources import Resources
 from edgewise.methods.robustness import Influences
 from edgewise.resampling import bootstrap, case_dropping
 from edgewise.resampling.bootstrap import Draws, Reader, Units
 from edgewise.resampling.intervals import Sampled, Spread, critical_values
-from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Runner
 from edgewise.results import text
 from edgewise.results.network import Network
@@ -39,7 +40,7 @@ class Bootstrapped:
     estimator: Estimator
     reader: Reader
     units: Units
-    threads: int
+    resources: Resources
     fits: Fits
     networks: dict[Hashable, Network]
     observed: Floats  # (cell, item): the edges, then the node measures
@@ -57,8 +58,7 @@ class Bootstrapped:
         estimator: Estimator,
         family: EdgeIndex,
         wanted: Wanted,
-        n_jobs: int | None,
-        progress: bool | None,
+        resources: Resources,
     ) -> "Bootstrapped":
         if not dataset.plan.paired:  # so that a fit can skip the other groups' rows in one stretch
             dataset = dataset.units(np.argsort(dataset.plan.labels, kind="stable"))
@@ -66,15 +66,14 @@ class Bootstrapped:
         items = split + len(wanted.measures) * len(dataset.nodes)
         _require_feasible(dataset, estimator, units, items * len(dataset.cells), count)
         fitter = estimator.prepare(dataset.observations)
-        threads = options.thread_count(
-            n_jobs, fitter.compiled, len(dataset.nodes), len(units.counts)
-        )
-        with showing_progress("Resampling", progress) as shown:
-            runner = Runner(threads, shown)
+        size = len(dataset.nodes), len(units.counts)
+        with resources.runner("Resampling", fitter.compiled, *size) as runner:
             fits = fit_groups(fitter, dataset, runner)
             measures = wanted.resolved(fits.networks[0, :, 0])
             values = runner.call(lambda cancel: measures(fits, fitter.column_nodes, cancel))
             observed = np.hstack([family.read(fits.networks)[0], values[1][0]]) + 0.0
+            if not fitter.compiled or measures.has_functions:
+                resources.claim({"your functions' values": observed})
             reader = Reader(fitter, family, measures)
             draws = bootstrap.draw(
                 reader, units, runner, observed.shape[1], count, settings["seed"]
@@ -92,7 +91,11 @@ class Bootstrapped:
         networks = as_networks(fits, dataset, estimator, measures, values)
         parts = fits, networks, observed, draws, selection, edges, nodes
         influences = Influences(dataset, estimator, family)
-        return cls(dataset, settings, estimator, reader, units, threads, *parts, influences)
+        return cls(dataset, settings, estimator, reader, units, resources, *parts, influences)
+
+    def runner(self, activity: str) -> AbstractContextManager[Runner]:
+        size = len(self.dataset.nodes), len(self.units.counts)
+        return self.resources.runner(activity, self.reader.fitter.compiled, *size)
 
     @cached_property
     def _own_dfs(self) -> Floats:
@@ -144,13 +147,12 @@ class Bootstrapped:
         parts = [edge_tables.by_cell(self.dataset, *column) for column in columns.items()]
         return {name: column for part in parts for name, column in part.items()}
 
-    def case_dropping(self, progress: bool | None) -> tuple[pd.DataFrame, dict[str, Floats]]:
+    def case_dropping(self) -> tuple[pd.DataFrame, dict[str, Floats]]:
         """The table, and each network's coefficient for the edges and for every node measure."""
         names, split = self.reader.measures.node_names, len(self.reader.edges.a)
         sets = [slice(split), *(slice(split + m, None, len(names)) for m in range(len(names)))]
         each, seed = max(20, self.settings["n_resamples"] // 10), self.settings["seed"] + 1
-        with showing_progress("Dropping cases", progress) as shown:
-            runner = Runner(self.threads, shown)
+        with self.runner("Dropping cases") as runner:
             found = case_dropping.correlations(
                 self.reader, self.units, self.observed, sets, runner, each, seed
             )

@@ -18,15 +18,16 @@ from edgewise.estimators.debiased import DESCRIPTION, Debiased, debiased
 from edgewise.estimators.influence import Adjusted
 from edgewise.measures.edges import EdgeIndex
 from edgewise.measures.equality import chi_square_tail, scatter
-from edgewise.methods import cautions, direct, edge_tables, options
+from edgewise.methods import cautions, detectable, direct, edge_tables, options
 from edgewise.methods.edge_tables import Columns
 from edgewise.methods.families import EdgesOption, edge_family
+from edgewise.methods.resources import Folder, Resources
 from edgewise.methods.wording import Wording
 from edgewise.resampling.corrections import adjust, adjust_resampled
 from edgewise.resampling.nulls import free_margins
 from edgewise.resampling.pooled import PooledRelabelling, Tally
-from edgewise.resampling.progress import showing_progress
-from edgewise.resampling.runner import Runner, one_blas_thread
+from edgewise.resampling.runner import Runner
+from edgewise.resampling.threads import one_blas_thread
 from edgewise.results.result import Result
 
 
@@ -51,9 +52,12 @@ def debiased_test(
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     n_resamples: int = 199,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: Folder = None,
     progress: bool | None = None,
 ) -> Result:
     """Test which partial correlations differ between groups, also with more nodes than rows.
@@ -76,7 +80,8 @@ def debiased_test(
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
     options.require_correction(correction, resampled=not classic)
-    seed, design = options.seed_from(rng), DesignOptions(pair, None, cluster, strata, covariates)
+    resources = Resources(n_jobs, progress, client, checkpoint)
+    seed, design = resources.seed(rng), DesignOptions(pair, None, cluster, strata, covariates)
     if design.cluster:
         raise InputError(
             "The debiased test does not hold its level with `cluster=`. Average each cluster's "
@@ -85,13 +90,19 @@ def debiased_test(
     if classic and (design.pair or design.strata):
         raise InputError("`pair=` and `strata=` need relabelling. Drop `classic=`.")
     selection = Selection(
-        variables, exclude, types, missing, missing_codes, encoding, most_nodes=MOST_FEATURES
+        variables,
+        exclude,
+        types,
+        missing,
+        missing_codes,
+        encoding,
+        most_nodes=MOST_FEATURES,
+        sheet=sheet,
     )
     dataset = in_groups(data, group, groups, selection, design)
     family = edge_family(edges, dataset, communities)
     options.require_room(dataset, family.edges, correction)
     _require_usable(dataset)
-    threads = options.thread_count(n_jobs, True, len(dataset.nodes) // 4 + 1, len(dataset.groups))
     settings = options.settings("debiased", group, dataset, design, selection) | {
         "classic": bool(classic),
         **family.settings,
@@ -100,8 +111,10 @@ def debiased_test(
         "n_resamples": 0 if classic else int(n_resamples),
         "seed": seed,
     }
-    with showing_progress("Relabelling", progress) as shown:
-        return _run(dataset, settings, family.edges, Runner(threads, shown))
+    resources.claim(settings, dataset)
+    size = len(dataset.nodes) // 4 + 1, len(dataset.groups)
+    with resources.runner("Relabelling", True, *size) as runner:
+        return _run(dataset, settings, family.edges, runner)
 
 
 def _require_usable(dataset: Dataset) -> None:
@@ -155,6 +168,10 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
     else:
         calibration = _by_relabelling(dataset, settings, edges, weights, own["statistic"], runner)
     own |= calibration.columns
+    level = detectable.lone_level(settings, len(edges.a))
+    critical = detectable.critical_statistic(calibration.of_all, level)
+    critical = np.nan if calibration.headline else critical
+    own["detectable"] = detectable.between_correlations(partials, 1 / weights[:, None], critical)
 
     def of_pair(number: int, pair: list[int], rows: NDArray[np.intp]) -> Columns:
         found = compared(partials[np.ix_(np.array(pair), rows)], weights[pair])
@@ -171,7 +188,7 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
         "contrasts": direct.follow_ups(dataset, settings, shared, own, of_pair),
         "diagnostics": edge_tables.diagnostics(dataset, networks),
     }
-    words, notes = Wording(dataset, settings), notes + calibration.notes
+    words, notes = Wording(dataset, settings | calibration.as_run), notes + calibration.notes
     return direct.direct_result(
         words, tables, networks, calibration.method, notes, headline=calibration.headline
     )
@@ -179,9 +196,11 @@ def _run(dataset: Dataset, settings: dict[str, Any], edges: EdgeIndex, runner: R
 
 class _Calibration(NamedTuple):
     columns: Columns
+    of_all: Callable[[Floats], Floats]  # from statistics for all groups to p-values
     of_pair: Callable[[int, Floats], Floats]  # from a pair's number and statistics to p-values
     method: str
     notes: list[str]
+    as_run: dict[str, Any]  # for the settings
     headline: str | None = None
 
 
@@ -193,9 +212,11 @@ def _by_chi_square(statistics: Floats, groups: int, correction: str) -> _Calibra
     )
     return _Calibration(
         {"pvalue": pvalues, "pvalue_adjusted": adjust(pvalues, correction)},
+        lambda own: chi_square_tail(own, groups - 1),
         lambda _, own: chi_square_tail(own, 1),
         "Wald test of each edge, with approximate chi-square p-values.",
         [caution],
+        {},
     )
 
 
@@ -223,6 +244,7 @@ def _by_relabelling(
         adjusted = adjust_resampled(raw, correction)
     columns = edge_tables.resampled_pvalues(raw, adjusted, settings["alpha"])
     moved, free = test.moved(tally)
+    null_model = {"standardised": null.standardised, "leaning": null.log_odds is not None}
     declined = (
         f"{cautions.CANNOT_ANSWER} whether the networks differ: the answers themselves all but "
         "decide which group a row is in. The p-values below are evidence neither of a difference "
@@ -230,10 +252,12 @@ def _by_relabelling(
     )
     return _Calibration(
         columns,
+        lambda own: test.pvalues(tally, 0, own),
         lambda number, own: test.pvalues(tally, 1 + number if pairs else 0, own),
         f"Wald test of each edge, against all tested edges in "
         f"{counted(tally.usable, 'relabelling')}, seed {settings['seed']}.",
         [*_on_relabelling(settings, test, tally), *cautions.on_unsettled([columns])],
+        {"relabellings": tally.usable, "null_model": null_model},
         None if cautions.is_answerable(moved, moved / free) else declined,
     )
 

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from edgewise.data.dataset import Study
+from edgewise.data.dataset import Dataset, Study
+from edgewise.data.description import describe
 from edgewise.errors import counted
 from edgewise.estimators.base import Floats
 from edgewise.measures.equality import LEAST_PVALUE, simes
@@ -108,6 +109,8 @@ def direct_result(
     )
     of_networks = [note for network in networks.values() for note in network.notes]
     everything = dict.fromkeys([*words.dataset.notes, *of_networks, *notes])
+    if isinstance(words.dataset, Dataset):
+        tables = tables | {"description": describe(words.dataset)}
     return Result(
         summary=tuple(summary),
         networks=networks,

@@ -44,12 +44,21 @@ def estimate(
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     progress: bool | None = None,
 ) -> Network:
     """Estimate one sample's network. The options are those of `permutation_test`."""
     named = named_estimator(estimator)
     selection = Selection(
-        variables, exclude, types, missing, missing_codes, encoding, cutoff, takes_categories(named)
+        variables,
+        exclude,
+        types,
+        missing,
+        missing_codes,
+        encoding,
+        cutoff,
+        takes_categories(named),
+        sheet=sheet,
     )
     dataset = one_sample(data, selection, DesignOptions(covariates=covariates))
     wanted = wanted_measures(measures, None, communities, None, dataset.nodes)

@@ -21,7 +21,7 @@ from edgewise.estimators.choose import EstimatorOption, named_estimator
 from edgewise.estimators.gaussian import PartialCorrelation
 from edgewise.measures import equality
 from edgewise.measures.edges import EdgeIndex
-from edgewise.methods import cautions, direct, edge_tables, likelihood_fits, options
+from edgewise.methods import cautions, detectable, direct, edge_tables, likelihood_fits, options
 from edgewise.methods.edge_tables import Columns
 from edgewise.methods.families import EdgesOption, edge_family
 from edgewise.methods.likelihood_fits import GroupFit, RowFitter
@@ -53,6 +53,7 @@ def likelihood_ratio_test(
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -87,7 +88,14 @@ def likelihood_ratio_test(
     chosen, design = _unpenalised(estimator), DesignOptions(pair, None, cluster, None, covariates)
     options.require_independent_rows(design, "The likelihood-ratio test")
     selection = Selection(
-        variables, exclude, types, missing, missing_codes, encoding, most_nodes=MOST_FEATURES
+        variables,
+        exclude,
+        types,
+        missing,
+        missing_codes,
+        encoding,
+        most_nodes=MOST_FEATURES,
+        sheet=sheet,
     )
     study: Study
     if has_matrices(data):
@@ -174,6 +182,11 @@ class _Test:
         found |= {"statistic": statistics, "df": np.full(len(common), df), "common": common}
         return found | {"pvalue": equality.chi_square_tail(statistics, df)}
 
+    def detectable(self, level: float) -> Floats:
+        critical = float(special.chdtri(len(self.partials) - 1, level))
+        variances = self.excess / (self.precisions if self.wald else self.weights)
+        return detectable.between_correlations(self.partials, variances, critical, not self.wald)
+
     def _interval(self, partials: Floats, precisions: Floats) -> tuple[Floats, Floats]:
         """Zou's (2007), from each group's own on Fisher's scale."""
         reach = np.tanh(-special.ndtri(self.alpha / 2) / np.sqrt(precisions))
@@ -202,6 +215,7 @@ def _result(words: Wording, fits: list[GroupFit], edges: EdgeIndex, estimator: s
     shared |= edge_tables.value_columns(study, "weight", test.partials)
     own = test.columns()
     own["pvalue_adjusted"] = adjust(own["pvalue"], settings["correction"])
+    own["detectable"] = test.detectable(detectable.lone_level(settings, len(edges.a)))
 
     def of_pair(_: int, pair: list[int], rows: NDArray[np.intp]) -> Columns:
         return test.columns(pair, rows)

@@ -15,7 +15,6 @@ from edgewise.data.selection import Selection
 from edgewise.errors import InputError, require_choice
 from edgewise.measures.edges import EdgeIndex
 from edgewise.resampling.corrections import CORRECTIONS
-from edgewise.resampling.runner import usable_cores
 
 MOST_RESAMPLES = 1_000_000
 MOST_SUBSAMPLES = 10_000
@@ -31,6 +30,11 @@ def require_resamples(count: int) -> None:
         raise InputError(
             f"`n_resamples=` must be a whole number from 1 to {MOST_RESAMPLES:,}; got {count!r}."
         )
+
+
+def enough_resamples(alpha: float) -> int:
+    """For a test that is repeated many times: a decision then rests on ten draws or more."""
+    return max(199, math.ceil(10 / alpha) - 1)
 
 
 def require_subsamples(count: int) -> None:
@@ -81,18 +85,6 @@ def seed_from(rng: int | np.random.Generator | None) -> int:
     if not _is_whole(rng) or rng < 0:
         raise InputError(f"`rng=` must be a whole number from 0 up, or a Generator; got {rng!r}.")
     return int(rng)
-
-
-def thread_count(n_jobs: int | None, compiled: bool, nodes: int, networks: int) -> int:
-    """Threads for the runner. A user's function gets some only if they ask for more than one."""
-    if n_jobs is not None and (not _is_whole(n_jobs) or (n_jobs < 1 and n_jobs != -1)):
-        raise InputError(f"`n_jobs=` must be at least 1, or -1 for all cores; got {n_jobs!r}.")
-    if not compiled and n_jobs in (None, 1):
-        return 0
-    if n_jobs is None:
-        # A thread holds about 1 kB for each pair of nodes in two networks; keep all within 4 GB.
-        return max(1, min(usable_cores(), 8_000_000 // (nodes**2 * networks)))
-    return usable_cores() if n_jobs == -1 else min(int(n_jobs), 256)
 
 
 def require_correction(correction: str, resampled: bool) -> None:

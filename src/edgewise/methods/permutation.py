@@ -1,6 +1,5 @@
 """Do the networks differ, and where? The Network Comparison Test."""
 
-import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -9,12 +8,13 @@ import pandas as pd
 
 from edgewise.data.assembly import in_groups
 from edgewise.data.dataset import Dataset
+from edgewise.data.description import describe
 from edgewise.data.design import DesignOptions
 from edgewise.data.selection import Selection
-from edgewise.estimators.base import Estimator
+from edgewise.estimators.base import Estimator, Floats
 from edgewise.estimators.choose import EstimatorOption, named_estimator, takes_categories
 from edgewise.measures.edges import EdgeIndex
-from edgewise.methods import options
+from edgewise.methods import detectable, options
 from edgewise.methods.cautions import of_nodes
 from edgewise.methods.edge_tables import diagnostics
 from edgewise.methods.estimation import as_networks, checked_estimator, fit_groups
@@ -30,8 +30,8 @@ from edgewise.methods.permutation_notes import notes
 from edgewise.methods.permutation_run import Procedure, require_unequal_groups
 from edgewise.methods.permutation_summary import summary
 from edgewise.methods.permutation_tables import Tables
-from edgewise.resampling.progress import showing_progress
-from edgewise.resampling.runner import Runner
+from edgewise.methods.resources import Folder, Resources
+from edgewise.resampling.verdicts import Verdicts
 from edgewise.results.result import Result
 
 
@@ -63,10 +63,13 @@ def permutation_test(
     missing: str = "listwise",
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     n_resamples: int = 4999,
     subsamples: int = 0,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: Folder = None,
     progress: bool | None = None,
 ) -> Result:
     """Test whether groups' networks differ: overall, in structure, in strength or in any edge.
@@ -133,6 +136,8 @@ def permutation_test(
         mean a gap.
     encoding
         A file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+    sheet
+        Which sheet of a workbook, or data frame of an R file, if there are several.
     n_resamples
         How many times to relabel the rows. If there are no more labellings, each is taken once.
     subsamples
@@ -141,6 +146,10 @@ def permutation_test(
         A seed or a NumPy Generator. `result.settings["seed"]` repeats any run.
     n_jobs
         Threads; all usable cores by default. The result does not depend on it.
+    client
+        A `dask.distributed.Client`, whose workers then do the draws, with the same result.
+    checkpoint
+        A folder that keeps finished draws. The same call resumes from it after a stop.
     progress
         Show the time left. By default, only in a terminal or notebook.
 
@@ -154,9 +163,18 @@ def permutation_test(
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
     options.require_subsamples(subsamples)
-    seed, named = options.seed_from(rng), named_estimator(estimator)
+    resources = Resources(n_jobs, progress, client, checkpoint)
+    seed, named = resources.seed(rng), named_estimator(estimator)
     selection = Selection(
-        variables, exclude, types, missing, missing_codes, encoding, cutoff, takes_categories(named)
+        variables,
+        exclude,
+        types,
+        missing,
+        missing_codes,
+        encoding,
+        cutoff,
+        takes_categories(named),
+        sheet=sheet,
     )
     design = DesignOptions(pair, wave, cluster, strata, covariates, waves)
     dataset = in_groups(data, group, groups, selection, design)
@@ -178,7 +196,8 @@ def permutation_test(
         "subsamples": int(subsamples),
         "seed": seed,
     }
-    return relabelled(dataset, settings, chosen, family.edges, wanted, n_jobs, progress)
+    resources.claim(settings, dataset)
+    return relabelled(dataset, settings, chosen, family.edges, wanted, resources)
 
 
 def relabelled(
@@ -187,15 +206,13 @@ def relabelled(
     chosen: Estimator,
     family: EdgeIndex,
     wanted: Wanted,
-    n_jobs: int | None,
-    progress: bool | None,
+    resources: Resources,
 ) -> Result:
     """The test of a checked data set."""
     alpha, n_resamples, seed = settings["alpha"], settings["n_resamples"], settings["seed"]
     fitter = chosen.prepare(dataset.observations)
-    threads = options.thread_count(n_jobs, fitter.compiled, len(dataset.nodes), len(dataset.cells))
-    with showing_progress("Relabelling", progress) as shown:
-        runner = Runner(threads, shown)
+    size = len(dataset.nodes), len(dataset.cells)
+    with resources.runner("Relabelling", fitter.compiled, *size) as runner:
         fits = fit_groups(fitter, dataset, runner)
         measured = wanted.resolved(fits.networks[0, :, 0])
         procedure = Procedure(
@@ -206,8 +223,10 @@ def relabelled(
         plain = procedure.statistics(fitter, dataset, classic=True)
         observed = runner.call(lambda cancel: plain(fits, cancel)[1])
         values = runner.call(lambda cancel: measured(fits, fitter.column_nodes, cancel))
+        if not fitter.compiled or measured.has_functions or wanted.statistics:
+            resources.claim({"your functions": [fits.networks, observed.own, *values]})
         verdicts, tested = procedure.run(dataset, fitter, fits, runner, n_resamples, seed)
-        each = min(n_resamples, max(199, math.ceil(10 / alpha) - 1))
+        each = min(n_resamples, options.enough_resamples(alpha))
         repeats = procedure.subsampled(dataset, runner, settings["subsamples"], each, seed)
 
     tables = Tables(dataset, verdicts, plain, observed, alpha)
@@ -216,7 +235,7 @@ def relabelled(
         tests["subsample_share"] = (repeats <= alpha).mean(axis=0)
     findings = Findings(
         dataset,
-        settings | {"exact": verdicts.test.exact},
+        settings | _as_run(verdicts, standardised=tested is not fits),
         verdicts,
         as_networks(fits, dataset, chosen, measured, values),
         tests,
@@ -227,7 +246,21 @@ def relabelled(
         subsamples=(len(repeats), each),
         scale_matters=not np.allclose(fits.networks, tested.networks, rtol=1e-3, atol=1e-4),
     )
+    if not findings.scale_matters:  # else the weights shown are not in the units of the test
+        findings.edges["detectable"] = _detectable(findings)
     return _result(findings)
+
+
+def _as_run(verdicts: Verdicts, standardised: bool) -> dict[str, Any]:
+    null_model = {"standardised": standardised, "leaning": verdicts.test.leans}
+    usable = verdicts.tally.usable
+    return {"exact": verdicts.test.exact, "relabellings": usable, "null_model": null_model}
+
+
+def _detectable(found: Findings) -> Floats:
+    sizes = detectable.by_relabelling(found.verdicts, found.settings["alpha"])
+    most = np.inf if found.settings["weighted"] else found.dataset.plan.waves
+    return np.where(found.answerable & (sizes < most), sizes, np.nan)
 
 
 def _result(found: Findings) -> Result:
@@ -246,5 +279,6 @@ def _result(found: Findings) -> Result:
         notes=notes(found),
         settings=found.settings,
         diagnostics=diagnostics(found.dataset, found.networks),
+        description=describe(found.dataset),
         null_distribution=pd.DataFrame(draws),
     )

@@ -9,15 +9,14 @@ import numpy as np
 
 from edgewise.data.dataset import Dataset
 from edgewise.errors import InputError
-from edgewise.estimators.base import Estimator, Fits, Fitter, Floats
+from edgewise.estimators.base import Cancel, Estimator, Fits, Fitter, Floats
 from edgewise.measures.chosen import Measures, UserFunction
 from edgewise.measures.edges import EdgeIndex
 from edgewise.methods.estimation import fit_groups
 from edgewise.resampling.designs import equal_subsample
 from edgewise.resampling.nulls import NullModel, free_margins
-from edgewise.resampling.progress import Progress
 from edgewise.resampling.relabelling import Relabelling
-from edgewise.resampling.runner import Runner
+from edgewise.resampling.runner import Block, Runner
 from edgewise.resampling.statistics import Comparison, Statistics
 from edgewise.resampling.verdicts import Verdicts
 
@@ -34,6 +33,8 @@ class Procedure:
     measures: Measures
     functions: Sequence[UserFunction]
     correction: str
+    #: The positions of the edges that get p-values of their own; all by default.
+    watched: Sequence[int] | None = None
 
     def statistics(self, fitter: Fitter, dataset: Dataset, classic: bool) -> Statistics:
         comparison = Comparison(np.bincount(dataset.plan.labels), dataset.plan.waves, classic)
@@ -43,6 +44,12 @@ class Procedure:
         self, dataset: Dataset, fitter: Fitter, fits: Fits, runner: Runner, draws: int, seed: int
     ) -> tuple[Verdicts, Fits]:
         """From the `fits` of the data as given. Also returns the fits that were tested."""
+        test, fits = self.prepare(dataset, fitter, fits, runner, draws)
+        return Verdicts(test, test.run(runner, seed), self.correction), fits
+
+    def prepare(
+        self, dataset: Dataset, fitter: Fitter, fits: Fits, runner: Runner, draws: int
+    ) -> tuple[Relabelling, Fits]:
         null = NullModel(dataset.observations)
         if not self.classic:
             null = free_margins(dataset.observations, dataset.plan, self.estimator.indifference)
@@ -51,9 +58,11 @@ class Procedure:
             fits = _fit_standardised(fitter, dataset, runner)
         statistics = self.statistics(fitter, dataset, self.classic)
         test = runner.call(
-            lambda cancel: Relabelling(statistics, dataset.plan, null, fits, draws, cancel)
+            lambda cancel: Relabelling(
+                statistics, dataset.plan, null, fits, draws, cancel, self.watched
+            )
         )
-        return Verdicts(test, test.run(runner, seed), self.correction), fits
+        return test, fits
 
     def require_functions_work(self, networks: Floats, dataset: Dataset) -> None:
         """Try the user's statistics on the observed `networks` (1, network, node, node)."""
@@ -81,22 +90,23 @@ class Procedure:
 
         A subsample whose networks cannot be estimated is left out.
         """
-        rng, plan, found = np.random.default_rng([seed, count]), dataset.plan, []
-        quiet = Runner(runner.threads, Progress())
         alone = replace(self, measures=replace(self.measures, of_nodes=()))
-        if count:
-            runner.progress.start(count, "Subsampling")
-        for _ in range(count):
-            part = dataset.units(equal_subsample(plan, rng))
+
+        def work(block: Block, cancel: Cancel) -> Floats | None:
+            rng, inner = block.rng(), Runner.within(cancel)
+            part = dataset.units(equal_subsample(dataset.plan, rng))
             with suppress(InputError):
                 self.estimator.check(part.samples(), part.names)
                 fitter = self.estimator.prepare(part.observations)
-                fits, own_seed = fit_groups(fitter, part, quiet), int(rng.integers(2**31))
-                found.append(
-                    alone.run(part, fitter, fits, quiet, draws, own_seed)[0].networks().value
-                )
-            runner.progress.advance(1)
-        return np.array(found)
+                fits, own_seed = fit_groups(fitter, part, inner), int(rng.integers(2**31))
+                return alone.run(part, fitter, fits, inner, draws, own_seed)[0].networks().value
+            return None
+
+        found: list[Floats | None] = []
+        if count:
+            runner.progress.start(count, "Subsampling")
+            runner.run_blocks(work, found.append, draws=count, block_size=1, seed=seed + 1)
+        return np.array([pvalues for pvalues in found if pvalues is not None])
 
 
 def require_unequal_groups(dataset: Dataset) -> None:

@@ -169,14 +169,17 @@ def without_rows(
     distinct, fit_of = np.unique(np.sort(rows, axis=1), axis=0, return_inverse=True)
     found = np.empty((len(edges), len(units.counts)))
 
-    def work(block: Block, cancel: Cancel) -> None:
+    def work(block: Block, cancel: Cancel) -> tuple[NDArray[np.intp], Floats]:
         kept = np.ones((block.size, len(units.cells)), np.bool_)
         np.put_along_axis(kept, distinct[block.start : block.start + block.size], False, axis=1)
         mine = np.flatnonzero((fit_of >= block.start) & (fit_of < block.start + block.size))
-        found[mine] = reader(units.weights(kept), cancel)[
-            fit_of[mine] - block.start, :, edges[mine]
-        ]
+        values = reader(units.weights(kept), cancel)
+        return mine, values[fit_of[mine] - block.start, :, edges[mine]]
 
-    size = reader.block_size(units)
-    runner.run_blocks(work, lambda _: None, draws=len(distinct), block_size=size, seed=0)
+    def absorb(outcome: tuple[NDArray[np.intp], Floats]) -> None:
+        found[outcome[0]] = outcome[1]
+
+    runner.run_blocks(
+        work, absorb, draws=len(distinct), block_size=reader.block_size(units), seed=0
+    )
     return found

@@ -7,7 +7,7 @@ import pandas as pd
 
 from edgewise.data.dataset import Study
 from edgewise.estimators.base import Floats
-from edgewise.methods import edge_tables
+from edgewise.methods import detectable, edge_tables
 from edgewise.methods.edge_tables import Columns
 from edgewise.resampling.verdicts import Verdicts
 
@@ -26,8 +26,12 @@ class SubjectTables(NamedTuple):
         prefix: str,
         values: Floats,
         alpha: float,
+        units: Floats | float = 1.0,
     ) -> "SubjectTables":
-        """For one family of items, with their `names` and `values` (group, item)."""
+        """For one family of items, with their `names` and `values` (group, item).
+
+        The test saw each item's values divided by its `units`.
+        """
         differences = verdicts.comparison.differences(values[None])[0]
         sizes = [
             verdicts.overall_statistics()[0],
@@ -40,6 +44,7 @@ class SubjectTables(NamedTuple):
             edge_tables.resampled_pvalues(*corrected, alpha)
             for corrected in (verdicts.edges(), verdicts.edge_contrasts())
         )
+        omnibus["detectable"] = units * detectable.by_relabelling_subjects(verdicts, alpha)
         return cls(
             edge_tables.tests_table(list(verdicts.values()), sizes, verdicts.networks(), alpha),
             edge_tables.frame(shared | {"difference": differences[0]} | omnibus),

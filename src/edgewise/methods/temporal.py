@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from edgewise.data.assembly import in_groups
+from edgewise.data.description import describe
 from edgewise.data.design import DesignOptions
 from edgewise.data.diaries import Diary
 from edgewise.data.selection import Selection
@@ -17,12 +18,13 @@ from edgewise.estimators.temporal import NETWORKS, Moments
 from edgewise.measures.edges import EdgeIndex
 from edgewise.methods import cautions, edge_tables, options
 from edgewise.methods.families import EdgesOption, edge_family
+from edgewise.methods.resources import Folder, Resources
 from edgewise.methods.subject_tables import SubjectTables
 from edgewise.methods.wording import Wording
 from edgewise.resampling.corrections import PValues, adjust_resampled
-from edgewise.resampling.progress import showing_progress
-from edgewise.resampling.runner import Runner, one_blas_thread
+from edgewise.resampling.runner import Runner
 from edgewise.resampling.subjects import compare_subjects
+from edgewise.resampling.threads import one_blas_thread
 from edgewise.resampling.verdicts import Verdicts
 from edgewise.results import text
 from edgewise.results.network import Network
@@ -56,9 +58,12 @@ def temporal_test(
     alpha: float = 0.05,
     missing_codes: Iterable[object] | float | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
     n_resamples: int = 4999,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: Folder = None,
     progress: bool | None = None,
 ) -> Result:
     """Compare groups' temporal, contemporaneous and between-person networks from diary data.
@@ -87,13 +92,21 @@ def temporal_test(
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
     options.require_correction(correction, resampled=True)
+    resources = Resources(n_jobs, progress, client, checkpoint)
     if subject is None or time is None:
         raise InputError(
             "Name the column of ids with `subject=`, and of beep numbers with `time=`."
         )
     design = DesignOptions(subject=subject, time=time, day=day)
     selection = Selection(
-        variables, exclude, types, "listwise", missing_codes, encoding, most_nodes=_MOST_NODES
+        variables,
+        exclude,
+        types,
+        "listwise",
+        missing_codes,
+        encoding,
+        most_nodes=_MOST_NODES,
+        sheet=sheet,
     )
     dataset = in_groups(data, group, groups, selection, design)
     diary = Diary.of(dataset, day is not None, pair is not None)
@@ -107,18 +120,17 @@ def temporal_test(
         "correction": correction,
         "alpha": float(alpha),
         "n_resamples": int(n_resamples),
-        "seed": options.seed_from(rng),
+        "seed": resources.seed(rng),
     }
     moments = Moments.of(diary.values, diary.units, diary.follows, diary.plan.labels, bool(classic))
     observed = _observed(diary, moments)
-    threads, found = options.thread_count(n_jobs, True, len(diary.nodes), len(diary.groups)), {}
+    resources.claim(settings | {"beeps": [diary.values, diary.units, diary.follows]}, dataset)
+    size, found = (len(diary.nodes), len(diary.groups)), {}
     for name, matrices in observed.items():
-        with showing_progress(f"Relabelling, {name}", progress) as shown:
+        with resources.runner(f"Relabelling, {name}", True, *size) as runner:
             index = _index(name, family.edges, len(diary.nodes), loops=edges == "all")
-            found[name] = _compared(
-                name, diary, moments, matrices, index, settings, Runner(threads, shown)
-            )
-    return _result(Wording(diary, settings), diary, observed, found)
+            found[name] = _compared(name, diary, moments, matrices, index, settings, runner)
+    return _result(Wording(diary, settings), diary, observed, found, describe(dataset, diary))
 
 
 def _observed(diary: Diary, moments: Moments) -> dict[str, Floats]:
@@ -185,6 +197,7 @@ def _result(
     diary: Diary,
     observed: dict[str, Floats],
     found: dict[str, tuple[Verdicts, SubjectTables]],
+    description: pd.DataFrame,
 ) -> Result:
     verdicts, tables = (
         [v for v, _ in found.values()],
@@ -221,7 +234,8 @@ def _result(
         contrasts=contrasts,
         networks=networks,
         notes=tuple(notes),
-        settings=words.settings | {"exact": test.exact},
+        settings=words.settings | {"exact": test.exact, "relabellings": test.draws},
+        description=description,
         diagnostics=pd.DataFrame(
             {"group": diary.groups, "n": diary.sizes, "subjects": subjects, "lagged": lags}
         ),

@@ -1,6 +1,7 @@
 """The permutation test on arrays: an estimator, a design, a null model and statistics, joined."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 
 import numpy as np
@@ -39,7 +40,8 @@ class Tally:
 class Relabelling:
     """Compares the `observed` fits, which are one draw, with those of other labellings.
 
-    If there are no more of those than `resamples`, it takes each one once.
+    If there are no more of those than `resamples`, it takes each one once. Only the
+    `watched` edges, if there are such, get p-values of their own.
     """
 
     def __init__(
@@ -50,7 +52,9 @@ class Relabelling:
         observed: Fits,
         resamples: int,
         cancel: Cancel,
+        watched: Sequence[int] | None = None,
     ) -> None:
+        self.watched = slice(None) if watched is None else np.array(watched, np.intp)
         log_odds, self.shortfall = (null.log_odds, null.shortfall) if null else (None, 1.0)
         self.statistics, self.plan, self.design = statistics, plan, plan.design(log_odds)
         self.leans = log_odds is not None
@@ -63,9 +67,10 @@ class Relabelling:
         largest = float(np.abs(observed.networks).max())
         self.accuracy = max(statistics.fitter.accuracy, 1e-12 * largest)
         edges, self.observed = statistics(observed, cancel)
-        edges = edges / self.shortfall
+        edges = edges[:, :, self.watched] / self.shortfall
         # One allowance for all edges keeps the step-down in exact agreement with the maximum.
         self.edge_rounding = self.accuracy / float(statistics.scales.min())
+        self.strength_rounding = self.accuracy * math.sqrt(len(statistics.edges.a))
         self.edges = Family(edges[0, 0] - self.edge_rounding)
         self.contrasts = Family(edges[0, 1:] - self.edge_rounding)
 
@@ -79,7 +84,7 @@ class Relabelling:
             edges, summaries = self.statistics(fits, cancel)
         # The observed fit succeeded, so the draws that also did are the ones it is like.
         usable = ~fits.failed.any(axis=1) & summaries.finite()
-        edges = edges if usable.all() else edges[usable]
+        edges = (edges if usable.all() else edges[usable])[:, :, self.watched]
         labels = labels[usable]
         odds = self.design.odds(labels) if self.exact else np.ones(len(labels))
         moves = np.einsum("d,du->u", odds, labels != self.plan.labels)
@@ -95,14 +100,18 @@ class Relabelling:
             odds=[odds],
         )
 
-    def run(self, runner: Runner, seed: int) -> Tally:
+    def run(
+        self, runner: Runner, seed: int, settled: Callable[[Tally], bool] | None = None
+    ) -> Tally:
+        """Stops as soon as the draws so far are `settled`."""
         total: list[Tally] = []
 
-        def absorb(tally: Tally) -> None:
+        def absorb(tally: Tally) -> bool:
             if total:
                 total[0].add(tally)
             else:
                 total.append(tally)
+            return settled is not None and settled(total[0])
 
         networks, rows = self.plan.groups * self.plan.waves, len(self.plan.labels) * self.plan.waves
         size = batch_size(self.nodes, rows, networks, self.statistics.fitter.compiled)

@@ -1,22 +1,16 @@
-"""The block runner, which owns seeds, threads, progress and cancellation for every method."""
+"""The block runner, which owns seeds, threads, clusters, checkpoints and progress for every method."""
 
-import os
-import threading
-from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ContextDecorator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from edgewise.estimators.base import Cancel
+from edgewise.resampling.checkpoint import Checkpoint
 from edgewise.resampling.progress import Progress
-
-Outcome = TypeVar("Outcome")
+from edgewise.resampling.threads import Item, Mapper, Outcome, Work, on_threads
 
 
 class Block(NamedTuple):
@@ -37,40 +31,6 @@ def batch_size(nodes: int, rows: int, networks: int, compiled: bool) -> int:
     return 16 * int(np.clip(20_000 // work, 1, 8)) if compiled else 16
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-class _OneBlasThread(ContextDecorator):
-    """Idle BLAS threads spin for a while after each product, and take cores from the runner's.
-
-    The limit holds for the whole process, so the last of several calls at once lifts it.
-    """
-
-    lock, users = threading.Lock(), 0
-
-    @cached_property
-    def libraries(self) -> Any:
-        return ThreadpoolController()
-
-    def __enter__(self) -> None:
-        with self.lock:
-            if not self.users:
-                self.limit = self.libraries.limit(limits=1, user_api="blas")
-            self.users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.users -= 1
-            if not self.users:
-                self.limit.restore_original_limits()
-
-
-one_blas_thread = _OneBlasThread()
-
-
 @dataclass(frozen=True)
 class Runner:
     """Runs work off the calling thread, which stays free to hear Ctrl-C and cancel it.
@@ -80,59 +40,62 @@ class Runner:
 
     threads: int
     progress: Progress
+    client: Any = None  # of a Dask cluster, which then runs all but single calls
+    checkpoint: Checkpoint | None = None
+    outer: Cancel | None = None
+
+    @classmethod
+    def within(cls, cancel: Cancel) -> "Runner":
+        """For the inside of another runner's block."""
+        return cls(0, Progress(), outer=cancel)
 
     def call(self, task: Callable[[Cancel], Outcome]) -> Outcome:
-        outcomes: list[Outcome] = []
-        self._run_in_order([task], outcomes.append)
-        return outcomes[0]
+        with on_threads(lambda _, cancel: task(cancel), self.threads, self.outer) as mapper:
+            return next(mapper([None]))
+
+    @contextmanager
+    def mapping(self, work: Work[Item, Outcome]) -> Iterator[Mapper[Item, Outcome]]:
+        """The mapper may be called again and again, while a cluster gets the `work` once."""
+        with ExitStack() as stack:
+            if self.client is None:
+                mapper = stack.enter_context(on_threads(work, self.threads, self.outer))
+            else:
+                from edgewise.resampling.cluster import on_cluster
+
+                mapper = stack.enter_context(on_cluster(work, self.client))
+            if self.checkpoint is not None:
+                mapper = stack.enter_context(self.checkpoint.resuming(mapper))
+            yield mapper
+
+    def run(
+        self,
+        work: Work[Item, Outcome],
+        absorb: Callable[[Outcome], bool | None],
+        items: Sequence[Item],
+        sizes: Sequence[int] | None = None,
+    ) -> None:
+        """`absorb` the outcomes of the `items` in order, until it returns True."""
+        sizes = [1] * len(items) if sizes is None else sizes
+        # Blocks that are only read back would make the time left look short.
+        kept = 0 if self.checkpoint is None else self.checkpoint.finished()
+        self.progress.start(sum(sizes[kept:]))
+        with self.mapping(work) as mapper:
+            for position, outcome in enumerate(mapper(items)):
+                if position >= kept:
+                    self.progress.advance(sizes[position])
+                if absorb(outcome) or (self.outer is not None and self.outer[0]):
+                    return
 
     def run_blocks(
         self,
-        work: Callable[[Block, Cancel], Outcome],
+        work: Work[Block, Outcome],
         absorb: Callable[[Outcome], bool | None],
         *,
         draws: int,
         block_size: int,
         seed: int,
     ) -> None:
-        """Split `draws` into blocks and `absorb` their outcomes in order, until it returns True.
-
-        The result depends on `seed` and `block_size`, never on the number of threads.
-        """
+        """Split `draws` into blocks. The result depends on `seed` and `block_size` alone."""
         starts = range(0, draws, block_size)
         blocks = [Block(seed, i, at, min(block_size, draws - at)) for i, at in enumerate(starts)]
-        sizes = (block.size for block in blocks)
-
-        def absorb_and_count(outcome: Outcome) -> bool | None:
-            self.progress.advance(next(sizes))
-            return absorb(outcome)
-
-        self.progress.start(draws)
-        self._run_in_order((partial(work, block) for block in blocks), absorb_and_count)
-
-    def _run_in_order(
-        self, tasks: Iterable[Callable[[Cancel], Outcome]], absorb: Callable[[Outcome], bool | None]
-    ) -> None:
-        cancel = np.zeros(1, np.uint8)
-        if not self.threads:
-            any(absorb(task(cancel)) for task in tasks)
-            return
-        pool = ThreadPoolExecutor(self.threads, thread_name_prefix="edgewise")
-        running: deque[Future[Outcome]] = deque()
-        try:
-            for task in tasks:
-                running.append(pool.submit(task, cancel))
-                # Looking only a little ahead bounds the memory that finished blocks hold.
-                if len(running) > 2 * self.threads and absorb(_result(running.popleft())):
-                    return
-            any(absorb(_result(future)) for future in running)
-        finally:
-            cancel[0] = 1
-            pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _result(future: Future[Outcome]) -> Outcome:
-    # Windows delivers Ctrl-C only between waits.
-    while not wait([future], timeout=0.1).done:
-        pass
-    return future.result()
+        self.run(work, absorb, blocks, [block.size for block in blocks])

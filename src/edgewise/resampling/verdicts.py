@@ -66,12 +66,11 @@ class Verdicts:
     @cached_property
     def _whole(self) -> dict[str, _Test]:
         test, kept = self.test, self.summaries
-        rounding = test.accuracy * float(np.sqrt(len(test.statistics.edges.a)))
         sizes = self.comparison(kept.of_networks - self.expected(kept.of_networks))
         centred = not self.comparison.classic
         tests = {
             "structure": _Test(kept.structure, test.edge_rounding),
-            "global_strength": _Test(sizes[:, :, 0], rounding, centred),
+            "global_strength": _Test(sizes[:, :, 0], test.strength_rounding, centred),
         }
         tests = {"overall": _combined(self._parts(tests), self.odds)} | tests
         for m, name in enumerate(test.statistics.measures.network_names, 1):

@@ -1,0 +1,41 @@
+"""The graph measures over time, averaged over people."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import pandas as pd
+
+from edgewise.dynamics.comparison import People
+from edgewise.dynamics.extraction import Extract
+
+_MOST_TIMES = 60
+_FEWEST_PEOPLE = 3  # fewer would publish somebody's own series
+
+
+def series_table(extracts: Sequence[Extract], people: People | None, step: float) -> pd.DataFrame:
+    """Each band's weighted measures in stretches of time: people's mean and quartiles."""
+    groups: Sequence[Hashable] = [None] if people is None else people.groups
+    labels = [0] * len(extracts) if people is None else people.labels.tolist()
+    everyone = [
+        (label, own.series)
+        for label, own in zip(labels, extracts, strict=True)
+        if label >= 0 and own.series
+    ]
+    if len(everyone) < _FEWEST_PEOPLE:
+        return pd.DataFrame()
+    ends = sorted(max(table.index.max() for table in own.values()) for _, own in everyone)
+    width = step * math.ceil((ends[-_FEWEST_PEOPLE] + step) / step / _MOST_TIMES)
+    means = pd.concat(
+        table.groupby((table.index // width + 0.5) * width)
+        .mean()
+        .melt(var_name="measure", ignore_index=False)
+        .assign(group=label, band=band)
+        for label, own in everyone
+        for band, table in own.items()
+    )
+    values = means.reset_index().groupby(["group", "band", "measure", "time"], sort=False)["value"]
+    table = values.agg(n="count", mean="mean")
+    table = table.assign(low=values.quantile(0.25), high=values.quantile(0.75)).reset_index()
+    table = table[table["n"] >= _FEWEST_PEOPLE].sort_values(["group", "time"], kind="stable")
+    table["group"] = pd.Index(groups, tupleize_cols=False)[table["group"].to_numpy()]
+    return table.drop(columns=["group"] * (people is None)).reset_index(drop=True)
