@@ -1,6 +1,5 @@
 """The commands that read tables of people or samples."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from typer import Argument, Option
 import edgewise as ew
 from edgewise.cli import flags
 from edgewise.cli import parameters as p
+from edgewise.cli.cluster import call_of
 from edgewise.cli.running import Run
 from edgewise.errors import require_choice
 
@@ -109,6 +109,8 @@ def compare(
     ] = None,
     seed: p.Seed = None,
     jobs: p.Jobs = None,
+    scheduler: p.Scheduler = None,
+    checkpoint: p.Checkpoint = None,
     progress: p.Shown = None,
 ) -> Run:
     """Compare groups' networks."""
@@ -146,6 +148,8 @@ def stability(
     resamples: p.Resamples = None,
     seed: p.Seed = None,
     jobs: p.Jobs = None,
+    scheduler: p.Scheduler = None,
+    checkpoint: p.Checkpoint = None,
     progress: p.Shown = None,
 ) -> Run:
     """Bootstrap one network: intervals for its edges and nodes, and case-dropping stability."""
@@ -156,4 +160,4 @@ def _on_tables(function: str, given: dict[str, Any]) -> Run:
     data, inputs = flags.data_from(
         given["files"], given["layer"], given["samples"], given.get("sizes")
     )
-    return Run(partial(getattr(ew, function), data, **flags.options_for(function, given)), inputs)
+    return Run(call_of(getattr(ew, function), data, **flags.options_for(function, given)), inputs)

@@ -1,6 +1,5 @@
 """The command that reads EEG recordings."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from typer import Argument, Option
 import edgewise as ew
 from edgewise.cli import flags
 from edgewise.cli import parameters as p
+from edgewise.cli.cluster import call_of
 from edgewise.cli.running import Run
 
 
@@ -59,9 +59,11 @@ def dynamics(
     resamples: p.Resamples = None,
     seed: p.Seed = None,
     jobs: p.Jobs = None,
+    scheduler: p.Scheduler = None,
+    checkpoint: p.Checkpoint = None,
     progress: p.Shown = None,
 ) -> Run:
     """Predict outcomes from the dynamics of EEG networks, or compare groups on them."""
     options = flags.options_for("dynamics.analyse", locals())
     inputs = [*recordings, *filter(None, [participants])]
-    return Run(partial(ew.dynamics.analyse, recordings, **options), inputs)
+    return Run(call_of(ew.dynamics.analyse, recordings, **options), inputs)

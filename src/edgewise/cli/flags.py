@@ -21,7 +21,7 @@ METHODS = {
     "bayes": "bayes_test",
     "temporal": "temporal_test",
 }
-_RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs"}
+_RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs", "client": "scheduler"}
 _KEYWORDS = {flag: keyword for keyword, flag in _RENAMED.items()}
 _TUNING = ("gamma", "rule", "correlation")
 _NO_OPTIONS = {

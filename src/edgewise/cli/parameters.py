@@ -85,6 +85,12 @@ Resamples = Annotated[
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="Repeats a run exactly.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads.  [default: all cores]")]
+Scheduler = Annotated[
+    str | None, several("ADDRESS", "Run on this Dask cluster, such as tcp://127.0.0.1:8786.")
+]
+Checkpoint = Annotated[
+    Path | None, several("FOLDER", "Keep finished work here; the same command then resumes.")
+]
 Shown = Annotated[
     bool | None,
     Option("--progress/--no-progress", help="Show the time left.  [default: in a terminal]"),
