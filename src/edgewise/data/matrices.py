@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from edgewise.data.assembly import compared_groups, one_sample
 from edgewise.data.dataset import Study
 from edgewise.data.design import DesignOptions
-from edgewise.data.selection import Selection, as_list
+from edgewise.data.selection import MOST_FEATURES, Selection, as_list
 from edgewise.data.tables import as_frame, find_columns, require_same_columns
 from edgewise.data.text import fold, levels_of, number
 from edgewise.errors import InputError, listed
@@ -150,18 +151,43 @@ def _labelled(source: Any, encoding: str | None, where: str, notes: list[str]) -
         notes.append(f"The matrix of {where} was read as covariances, as its diagonal is not 1.")
     cells = cells / np.sqrt(np.outer(diagonal, diagonal))
     np.fill_diagonal(cells, 1)
+    whole = _symmetric(cells, table.columns, where, _PRINTED)
+    _require_none(np.abs(cells) > 1 + 1e-9, "is no correlation between -1 and 1", whole, where)
+    return whole
+
+
+def stated_network(source: Any) -> pd.DataFrame:
+    """Edge weights from a table or file. One triangle is enough, with or without a diagonal of zeros."""
+    table, where = _square(source, None, "weights"), "weights"
+    if not 2 <= len(table) <= MOST_FEATURES:
+        raise InputError(f"A network needs 2 to {MOST_FEATURES:,} nodes; got {len(table):,}.")
+    cells = np.column_stack([_numbers(column, where) for _, column in table.items()])
+    if np.nan_to_num(cells.diagonal()).any():
+        raise InputError(
+            "The diagonal of the weights must be 0 or empty. A matrix of correlations is no "
+            "network: give partial correlations or log odds."
+        )
+    np.fill_diagonal(cells, 0)
+    whole = _symmetric(cells, table.columns, where, 1e-8)
+    _require_none(np.abs(cells) > 1e3, "is too large", whole, where)
+    return whole
+
+
+def _symmetric(cells: Floats, names: "pd.Index[Any]", where: str, leeway: float) -> pd.DataFrame:
     if np.tril(cells, -1).any() != np.triu(cells, 1).any():  # a triangle filled with zeros
         cells[cells == 0] = np.where(cells.T == 0, 0, np.nan)[cells == 0]
     low, high = np.fmin(cells, cells.T), np.fmax(cells, cells.T)
-    for faulty, problem in [
-        (np.isnan(low), "is missing"),
-        (high - low > _PRINTED, "differs between the two triangles"),
-        (np.fmax(-low, high) > 1 + 1e-9, "is no correlation between -1 and 1"),
-    ]:
-        if faulty.any():
-            pair = listed(table.columns[np.argwhere(faulty)[0]])
-            raise InputError(f"In the matrix of {where}, the entry for {pair} {problem}.")
-    return pd.DataFrame((low + high) / 2, index=table.columns, columns=table.columns)
+    with np.errstate(invalid="ignore"):
+        whole, apart = pd.DataFrame((low + high) / 2, names, names), high - low
+    _require_none(np.isnan(low), "is missing", whole, where)
+    _require_none(apart > leeway, "differs between the two triangles", whole, where)
+    return whole
+
+
+def _require_none(faulty: NDArray[np.bool_], problem: str, table: pd.DataFrame, where: str) -> None:
+    if faulty.any():
+        pair = listed(table.columns[np.argwhere(faulty)[0]])
+        raise InputError(f"In the matrix of {where}, the entry for {pair} {problem}.")
 
 
 def _numbers(column: "pd.Series[Any]", where: str) -> Floats:

@@ -152,8 +152,9 @@ class _Test:
     alpha: float
 
     @classmethod
-    def of(cls, words: Wording, fits: list[GroupFit], edges: EdgeIndex) -> "_Test":
-        settings, sizes = words.settings, words.dataset.sizes
+    def of(
+        cls, fits: list[GroupFit], edges: EdgeIndex, sizes: list[int], settings: dict[str, Any]
+    ) -> "_Test":
         tested = partials = np.array([edges.read(fit.inverse.partials[None]) for fit in fits])
         if by_group := [fit.loadings for fit in fits if fit.loadings is not None]:
             shifts = floors.expected_shifts([f.correlations for f in fits], by_group, sizes, True)
@@ -196,6 +197,14 @@ class _Test:
         return middle - np.hypot(below[1], above[0]), middle + np.hypot(above[1], below[0])
 
 
+def edge_pvalues(dataset: Dataset, edges: EdgeIndex, classic: bool) -> Floats:
+    """The uncorrected p-values alone, for simulated data sets."""
+    likelihood_fits.require_spare_rows(dataset, 0)
+    fits = list(RowFitter(dataset, "pearson", edges, classic).fits())
+    test = _Test.of(fits, edges, dataset.sizes, {"classic": classic, "wald": False, "alpha": 0.05})
+    return np.asarray(test.columns()["pvalue"])
+
+
 def _variance_of_mean(fits: list[GroupFit], edges: EdgeIndex) -> float:
     """Of the edges' statistics over their degrees of freedom, under the null.
 
@@ -210,7 +219,8 @@ def _variance_of_mean(fits: list[GroupFit], edges: EdgeIndex) -> float:
 
 
 def _result(words: Wording, fits: list[GroupFit], edges: EdgeIndex, estimator: str) -> Result:
-    study, settings, test = words.dataset, words.settings, _Test.of(words, fits, edges)
+    study, settings = words.dataset, words.settings
+    test = _Test.of(fits, edges, study.sizes, settings)
     shared = edge_tables.edge_names(study, edges)
     shared |= edge_tables.value_columns(study, "weight", test.partials)
     own = test.columns()
