@@ -9,7 +9,6 @@ from edgewise.cli import parameters as p
 from edgewise.cli.running import Run
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
 
 _ITEMS = ["sleep", "fatigue", "focus", "mood", "interest", "guilt", "worry", "restless"]
@@ -22,7 +21,12 @@ _SHARED_EDGES = {
     ("worry", "restless"): 0.3,
     ("sleep", "fatigue"): 0.3,
 }
-_PLANTED_EDGE = {("sleep", "worry"): 0.35}
+_CUTS = (-1.5, -0.5, 0.5, 1.5)
+#: Each group's size, mean score and edges.
+_GROUPS = {
+    "controls": (500, -0.2, _SHARED_EDGES),
+    "patients": (400, 0.2, _SHARED_EDGES | {("sleep", "worry"): 0.4}),
+}
 
 _INTRODUCTION = (
     "Demo on SIMULATED data: 500 controls and 400 patients rate eight symptoms from 1 to 5. "
@@ -46,21 +50,11 @@ def simulated_survey() -> "pd.DataFrame":
     import numpy as np
     import pandas as pd
 
-    rng = np.random.default_rng(1)
-    controls = _answers(rng, 500, _SHARED_EDGES, shift=-0.2).assign(group="controls")
-    patients = _answers(rng, 400, _SHARED_EDGES | _PLANTED_EDGE, shift=0.2).assign(group="patients")
-    return pd.concat([controls, patients], ignore_index=True)
-
-
-def _answers(
-    rng: "np.random.Generator", n: int, edges: dict[tuple[str, str], float], shift: float
-) -> "pd.DataFrame":
-    import numpy as np
-    import pandas as pd
-
-    precision = np.eye(len(_ITEMS))
-    for pair, weight in edges.items():
-        a, b = map(_ITEMS.index, pair)
-        precision[a, b] = precision[b, a] = -weight
-    latent = rng.normal(size=(n, len(_ITEMS))) @ np.linalg.cholesky(np.linalg.inv(precision)).T
-    return pd.DataFrame(1 + np.digitize(latent + shift, [-1.5, -0.5, 0.5, 1.5]), columns=_ITEMS)
+    rng, parts = np.random.default_rng(1), []
+    for group, (n, shift, edges) in _GROUPS.items():
+        empty = pd.DataFrame(0.0, _ITEMS, _ITEMS)
+        population = ew.simulate.Gaussian(empty, cuts=[cut - shift for cut in _CUTS])
+        for (a, b), weight in edges.items():
+            population = population.with_edge(a, b, weight)
+        parts.append(population.sample(n, rng=rng).assign(group=group))
+    return pd.concat(parts, ignore_index=True)

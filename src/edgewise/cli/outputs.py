@@ -3,8 +3,8 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, combinations, count
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
@@ -70,31 +70,44 @@ class Outputs:
             self._refuse_unusable_folder(self.out)
 
     def deliver(self, result: "Result", default_report: Path | None) -> None:
-        """Print and write everything. What fails, even a closed pipe, does not stop the rest."""
-        steps: list[Callable[[], Any]] = [lambda: self._print(result)]
-        if out := self.out:
-            steps.append(lambda: _write_folder(result, out))
-        steps += [partial(_write, result, file) for file in self._named() + self._in_folder()]
-        if default_report and not (self.out or self._named()):
-            steps.append(lambda: self.say(f"\nReport: {_new_report(result, default_report)}"))
-        failures = []
-        for step in steps:
-            try:
-                step()
-            except Exception as error:
-                failures.append(error)
+        """Print and write everything. What fails does not stop the rest, or lose the result."""
+        from edgewise.results.archive import ARCHIVE
+
+        asked = self._named() + self._in_folder()
+        failures: list[Exception] = []
+        saved = False
+        with _collecting(failures):
+            self._print(result)
+        if self.out:
+            with _collecting(failures):
+                _write_folder(result, self.out)
+        for file in asked:
+            with _collecting(failures):
+                _write(result, file)
+                saved |= file.kind is ARCHIVE
+        if default_report and not asked:
+            with _collecting(failures):
+                self.say(f"\nReport: {_new_report(result, default_report)}")
+        if not failures:
+            return
+        rescue = "" if saved else _rescued(result)
         if unforeseen := [error for error in failures if not isinstance(error, InputError)]:
+            unforeseen[-1].add_note(rescue)
             raise unforeseen[-1]
-        if failures:
-            raise InputError(" ".join(map(str, failures)))
+        raise InputError(" ".join([*map(str, failures), rescue]).strip())
 
     def say(self, words: str) -> None:
         """Print beside the result, where it cannot spoil the JSON."""
         print(words, file=sys.stderr if self.as_json else None, flush=True)
 
     def _print(self, result: "Result") -> None:
-        sys.stdout.writelines(result.json_pieces() if self.as_json else [str(result)])
-        print(flush=True)
+        try:
+            sys.stdout.writelines(result.json_pieces() if self.as_json else [str(result)])
+            print(flush=True)
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit fails again
+            if not isinstance(error, BrokenPipeError):  # a reader such as `head` has had enough
+                raise InputError(f"Cannot print the result: {error.strerror}.") from None
 
     def _named(self) -> list[File]:
         return [
@@ -143,7 +156,7 @@ class Outputs:
 
 
 def _files() -> dict[str, File]:
-    """By flag, with their names under --out. The saved result can make the rest, so it is first."""
+    """By flag, with their names under --out."""
     from edgewise.results import archive, graphs, workbook
     from edgewise.results.result import Result
 
@@ -167,6 +180,23 @@ def _files() -> dict[str, File]:
 def _is_same(first: Path, second: Path) -> bool:
     # Most disks of Windows and macOS ignore case.
     return str(files.real(first)).casefold() == str(files.real(second)).casefold()
+
+
+@contextmanager
+def _collecting(failures: list[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        failures.append(error)
+
+
+def _rescued(result: "Result") -> str:
+    """Save it among the temporary files, which may be on another disk, and say so."""
+    try:
+        result.save(path := Path(mkdtemp(prefix="edgewise-"), _SAVED))
+    except (OSError, InputError):
+        return "The result could not be saved among the temporary files either."
+    return f"The result is kept in {path}; edgewise report writes any output from that file."
 
 
 def _write_folder(result: "Result", folder: Path) -> None:

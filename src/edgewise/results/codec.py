@@ -11,6 +11,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -35,9 +36,14 @@ def _moment_parts(moment: datetime) -> list[Any]:
     return [moment.isoformat(), zone]
 
 
-def _timestamp(text: str, zone: str | None, unit: Any = "us") -> pd.Timestamp:
+def _timestamp(text: str, zone: str | None, unit: Any) -> pd.Timestamp:
     moment = pd.Timestamp(text).as_unit(unit)
     return moment.tz_convert(zone) if zone else moment
+
+
+def _datetime(text: str, zone: str | None) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment.astimezone(ZoneInfo(zone)) if zone else moment
 
 
 #: By tag: the class, what takes a value apart, and what makes it from those parts.
@@ -60,7 +66,7 @@ _BY_PARTS: dict[str, tuple[type, Callable[[Any], Any], Callable[..., Any]]] = {
     "NA": (type(pd.NA), lambda _: [], lambda: pd.NA),
     "NaT": (type(pd.NaT), lambda _: [], lambda: pd.NaT),
     "timestamp": (pd.Timestamp, lambda value: [*_moment_parts(value), value.unit], _timestamp),
-    "datetime": (datetime, _moment_parts, lambda *parts: _timestamp(*parts).to_pydatetime()),
+    "datetime": (datetime, _moment_parts, _datetime),
     "date": (date, lambda value: [value.isoformat()], date.fromisoformat),
     "time": (time, lambda value: [value.isoformat()], time.fromisoformat),
     "duration": (pd.Timedelta, lambda value: [value.to_timedelta64()], pd.Timedelta),

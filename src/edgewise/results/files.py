@@ -3,8 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,19 +78,27 @@ def require_writable(path: PathLike, kind: Kind) -> None:
 @contextmanager
 def replacing(path: PathLike, kind: Kind) -> Iterator[Path]:
     """Gives a path to write to. That file takes the place of `path` once the block has ended."""
-    require_writable(path, kind)
-    target = real(path)
-    with (
-        explained(path),
-        tempfile.TemporaryDirectory(dir=target.parent, prefix=".edgewise-") as staging,
-    ):
-        staged = Path(staging, Path(path).name)
+    with explained(path), replacing_all({path: kind}) as (staged,):
         yield staged
-        with staged.open("rb+") as file:
-            os.fsync(file)
-        if target.exists():
-            shutil.copymode(target, staged)
-        os.replace(staged, target)
+
+
+@contextmanager
+def replacing_all(kinds: Mapping[PathLike, Kind]) -> Iterator[list[Path]]:
+    """No file is replaced until all the new ones are on the disk."""
+    with ExitStack() as cleanup:
+        targets = {}
+        for path, kind in kinds.items():
+            require_writable(path, kind)
+            staging = tempfile.TemporaryDirectory(dir=real(path).parent, prefix=".edgewise-")
+            targets[Path(cleanup.enter_context(staging), Path(path).name)] = real(path)
+        yield list(targets)
+        for staged, target in targets.items():
+            with staged.open("rb+") as file:
+                os.fsync(file)
+            if target.exists():
+                shutil.copymode(target, staged)
+        for staged, target in targets.items():
+            os.replace(staged, target)
 
 
 def write_text(path: PathLike, kind: Kind, text: str) -> None:

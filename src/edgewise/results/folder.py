@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,17 @@ from edgewise.results.result import TABLES, Result, in_parts
 TABLE_FILES = tuple(f"{name}.csv" for name in ("tests", "networks", *TABLES))
 # Runs of column names that only a result's tables have
 _OURS = re.compile(
-    rb"pvalue,pvalue_|draws_low|difference,low,|mode,participant|^clusters,prob|,cluster\s"
-    rb"|n,global_strength|n,nodes_per_row|subjects,lagged|node_a,node_b,.*weight_"
+    rb"pvalue,pvalue_|draws_low|difference,low,|test,statistic|clusters,probability"
+    rb"|node,(layer,)?cluster\s*$|n,global_strength|n,nodes_per_row|subjects,lagged"
+    rb"|node_a,node_b,.*weight_|participant,recording,sfreq|band,mode,participant"
     rb"|n,mean,sd,floor|measure,time,n,mean|power,low,high|target,n,low"
 )
 
 
 def _is_earlier_table(file: Path) -> bool:
+    """By its header, and by a file that is always written beside it."""
+    if not any(file.with_name(name).exists() for name in ("networks.csv", "summary.txt")):
+        return False
     with file.open("rb") as opened:
         return bool(_OURS.search(opened.readline()))
 
@@ -37,18 +40,22 @@ def write_tables(
     contents = {name: (files.TEXT, pieces) for name, pieces in (texts or {}).items()}
     for name, table in result.written_tables().items():
         contents[f"{name}.csv"] = TABLE, _csv(table)
-    with files.explained(path), ExitStack() as pending:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, (kind, pieces) in contents.items():
-            staged = pending.enter_context(files.replacing(folder / name, kind))
-            with staged.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                file.writelines(pieces)
     # An earlier result's table must not pass for this one's. But each person's features are data,
     # and may be what this result was made from.
+    others = (folder / name for name in {*TABLE_FILES} - {*contents, "features.csv"})
     with files.explained(path):
-        for stale in (folder / name for name in {*TABLE_FILES} - {*contents, "features.csv"}):
-            if stale.is_file() and _is_earlier_table(stale):
-                stale.unlink()
+        stale = [file for file in others if file.is_file() and _is_earlier_table(file)]
+        folder.mkdir(parents=True, exist_ok=True)
+        with files.replacing_all(
+            {folder / name: kind for name, (kind, _) in contents.items()}
+        ) as new:
+            for staged, (_, pieces) in zip(new, contents.values(), strict=True):
+                with staged.open(
+                    "w", encoding="utf-8", errors="backslashreplace", newline=""
+                ) as file:
+                    file.writelines(pieces)
+        for earlier in stale:
+            earlier.unlink()
 
 
 def _csv(table: pd.DataFrame) -> Iterator[str]:

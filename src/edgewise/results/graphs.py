@@ -42,11 +42,7 @@ def of_result(result: Result, network: str | None) -> "nx.Graph[Any]":
     graph: nx.Graph[Any] = kinds[several][directed]()
     graph.graph["method"] = result.settings["method"]
     graph.add_nodes_from(_nodes(next(iter(result.networks.values()))))
-    by_measure = result.nodes.groupby("measure", sort=False) if len(result.nodes) else ()
-    for measure, table in by_measure:
-        values = table.drop(columns=["layer", "node", "measure"], errors="ignore")
-        attributes = _records(values.add_prefix(f"{measure}_"))
-        graph.add_nodes_from(zip(_ends(table, ""), attributes, strict=True))
+    graph.add_nodes_from(_node_values(result.nodes))
     graph.add_edges_from(_edges(edges[_is_edge(edges, result.settings.get("alpha", 0))], several))
     return graph
 
@@ -82,6 +78,17 @@ def _nodes(network: Network) -> Iterator[tuple[Hashable, dict[str, Any]]]:
     for node in nodes:
         layered = nodes.nlevels > 1
         yield node, {"label": str(node[1]), "layer": node[0]} if layered else {"label": str(node)}
+
+
+def _node_values(nodes: pd.DataFrame) -> Iterator[tuple[Hashable, dict[str, Any]]]:
+    """The columns of a measure's rows get its name in front, as in `strength_pvalue`."""
+    if nodes.empty:
+        return
+    parts = nodes.groupby("measure", sort=False) if "measure" in nodes else [(None, nodes)]
+    for measure, table in parts:
+        values = table.drop(columns=["layer", "node", "measure"], errors="ignore")
+        named = values if measure is None else values.add_prefix(f"{measure!s}_")
+        yield from zip(_ends(table, ""), _records(named), strict=True)
 
 
 def _ends(table: pd.DataFrame, end: str) -> list[Any]:
