@@ -1,0 +1,1 @@
+"""What people see of a result: figures, a report and a methods paragraph."""

@@ -1,0 +1,71 @@
+"""What the test could have detected, in plain words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from edgewise.errors import joined
+from edgewise.methods.cautions import CANNOT_ANSWER
+from edgewise.results import text
+from edgewise.results.result import Result
+
+_UNPENALISED = ("correlation", "partial_correlation")
+
+
+def paragraphs(result: Result) -> Iterator[str]:
+    edges, settings = result.edges, result.settings
+    if result.summary[0].startswith(CANNOT_ANSWER):
+        yield "Nothing: these groups overlap too little to be compared."
+    elif "largest_plausible" in edges:
+        yield from _plausible(edges)
+    elif "detectable" in edges and edges["detectable"].isna().all():
+        yield (
+            "No edge could have been significant on its own, however large its difference: the "
+            "draws cannot give a p-value that survives the correction. That takes more draws "
+            "(`n_resamples=`), fewer edges or, with very few people, more of them."
+        )
+    elif "detectable" in edges:
+        yield _threshold(edges, settings)
+        yield _meaning(settings)
+
+
+def _typically(sizes: "pd.Series[float]") -> str:
+    low, middle, high = (text.weight(size) for size in sizes.quantile([0, 0.5, 1]))
+    return middle if low == high else f"{middle} (the median; {low} to {high} by edge)"
+
+
+def _threshold(edges: pd.DataFrame, settings: dict[str, Any]) -> str:
+    known = edges[edges["detectable"].notna()]
+    if by := [column for column in ("network", "band") if column in edges]:
+        parts = known.groupby(by[0], sort=False)["detectable"]
+        sizes = joined([f"{_typically(own)} in the {name} network" for name, own in parts], 30)
+    else:
+        sizes = _typically(known["detectable"])
+    what = "change in an edge" if settings.get("waves") else "weight of an edge"
+    scale = ", on Fisher's scale" * (settings.get("scale") == "fisher")
+    return (
+        f"To be significant as the only finding, the estimated {what} had to differ between the "
+        f"groups by about {sizes}{scale}."
+    )
+
+
+def _meaning(settings: dict[str, Any]) -> str:
+    if settings.get("estimator", {"name": "correlation"}).get("name") in _UNPENALISED:
+        odds = "A true difference of that size is found about half the time"
+    else:
+        odds = (
+            "Estimates may be shrunk towards zero, so a true difference of that size is often "
+            "found less than half the time"
+        )
+    return (
+        f"{odds}, and smaller ones are mostly missed. An edge that is not significant may "
+        "therefore still differ."
+    )
+
+
+def _plausible(edges: pd.DataFrame) -> Iterator[str]:
+    yield "A Bayesian comparison has no fixed threshold. Its intervals say what is not ruled out."
+    for verdict, name in [("same", "called the same"), ("undecided", "left undecided")]:
+        if len(sizes := edges.loc[edges["verdict"] == verdict, "largest_plausible"].dropna()):
+            yield f"Edges {name} may still differ by up to {_typically(sizes)}."
