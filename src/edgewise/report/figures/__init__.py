@@ -1,28 +1,72 @@
 """Figures of a result or a network."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 
+from edgewise.errors import InputError, joined, suggestion
+from edgewise.report.figures import networks
+from edgewise.report.figures.style import styled
+from edgewise.report.figures.view import View
 from edgewise.results.network import Network
 from edgewise.results.result import Result
 
+_DRAW: dict[str, Callable[..., Figure]] = {
+    "networks": networks.networks,
+}
+# Without a date, the same figure gives the same file.
+_METADATA = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
 
 def kinds(result: Result) -> list[str]:
-    return ["networks"] if result.networks else []
+    """The figures that this result has, the main one first."""
+    return ["networks"]
 
 
 def plot(result: Result, kind: str | None = None, **options: Any) -> Figure:
-    return plot_network(next(iter(result.networks.values())))
+    available = kinds(result)
+    kind = available[0] if kind is None else kind
+    if not isinstance(kind, str) or kind not in available:
+        is_file = Path(str(kind)).suffix.lower() in (".pdf", ".svg", ".png")
+        raise InputError(
+            f"This result has no figure of the kind {kind!r:.60}. It has "
+            f"{joined(list(map(repr, available)), len(_DRAW))}."
+            + " To write a file, name it with `path=`."
+            * is_file
+        )
+    shared, own = _keywords(View), _keywords(_DRAW[kind])
+    for name in options:
+        if name not in shared + own:
+            raise InputError(
+                f"The figure {kind!r} has no option `{name}=`. {suggestion(name, own + shared)}"
+            )
+    with styled():
+        view = View(result, **{name: options.pop(name) for name in shared if name in options})
+        return _DRAW[kind](view, **options)
 
 
 def plot_network(network: Network, **options: Any) -> Figure:
-    figure = Figure()
-    figure.subplots().imshow(network.weights)
-    return figure
+    alone = Result(
+        summary=(),
+        edges=network.edges,
+        networks={None: network},
+        notes=(),
+        settings={"method": "estimate"},
+        diagnostics=pd.DataFrame(),
+    )
+    return plot(alone, **options)
 
 
 def save(figure: Figure, path: Any, format: str | None = None) -> None:
     """`path` may be an open file, if `format` is given."""
-    figure.savefig(Path(path) if isinstance(path, str) else path, format=format)
+    format = (format or Path(path).suffix[1:]).lower()
+    figure.savefig(path, format=format, metadata=_METADATA.get(format))
+
+
+def _keywords(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]

@@ -1,0 +1,69 @@
+"""Fitting users' names into the room that a figure has for them."""
+
+import re
+import textwrap
+from functools import lru_cache
+
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from edgewise.report.figures.style import FONT
+from edgewise.results import text
+
+LEADING = 1.25
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_LONGEST = 300  # characters; no label has room for more
+
+
+def plain(name: object) -> str:
+    line = " ".join(_UNPRINTABLE.sub(" ", str(name)).split())
+    return _cut(line, _LONGEST)
+
+
+@lru_cache(maxsize=4096)
+def _unit_width(line: str) -> float:
+    font = FontProperties(size=10)
+    return text_to_path.get_text_width_height_descent(line, font, False)[0] / 10 if line else 0
+
+
+def width_of(label: str, size: float = FONT) -> float:
+    return size * max(map(_unit_width, label.split("\n")))
+
+
+def height_of(label: str, size: float = FONT) -> float:
+    return size * LEADING * (1 + label.count("\n"))
+
+
+def _cut(line: str, length: int) -> str:
+    """Cut the middle, as the items of a scale often differ only at the end."""
+    tail = length // 3
+    return line if len(line) <= length else f"{line[: length - tail - 1]}…{line[-tail:]}"
+
+
+def shortened(line: str, room: float, size: float = FONT) -> str:
+    cut, length = line, len(line)
+    while (width := width_of(cut, size)) > room and length > 4:
+        length = max(4, min(length - 1, int(length * room / width)))
+        cut = _cut(line, length)
+    return cut
+
+
+def wrapped(line: str, room: float, size: float = FONT, most: int = 99) -> str:
+    """On at most `most` lines, of which the last may be shortened."""
+    lines, length = [line], len(line)
+    while (width := width_of("\n".join(lines), size)) > room and length > 4:
+        length = max(4, min(length - 1, int(max(map(len, lines)) * room / width)))
+        lines = textwrap.wrap(line, length)
+    if len(lines) > most:
+        lines[most - 1 :] = [shortened(" ".join(lines[most - 1 :]), room, size)]
+    return "\n".join(lines)
+
+
+def heading(name: object) -> str:
+    """A test's or a measure's name as a title."""
+    words = plain(name).replace("_", " ").strip()
+    return words[:1].upper() + words[1:]
+
+
+def pvalue(value: float) -> str:
+    return f"p = {text.pvalue(value)}"

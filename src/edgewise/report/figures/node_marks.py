@@ -1,0 +1,134 @@
+"""The nodes of a network figure, with labels that fit their number and their names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+
+from edgewise.report.figures import placement
+from edgewise.report.figures.canvas import key
+from edgewise.report.figures.lettering import height_of, shortened, width_of, wrapped
+from edgewise.report.figures.style import FONT, INK, series_style
+from edgewise.report.figures.view import Floats
+
+_SMALLEST_FONT = 5.5
+_MOST_BESIDE = 15
+_ROOM_OF_A_NODE = 26  # a panel numbers its nodes if each has a square of this side
+_NAMED_DOTS = 20
+_HALO = {"boxstyle": "round,pad=0.08", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+
+
+def tint(colour: str, share: float) -> tuple[float, float, float]:
+    red, green, blue = (1 - share * (1 - part) for part in to_rgb(colour))
+    return red, green, blue
+
+
+class NodeMarks:
+    """Names go in the nodes, or else beside them, or else into a key by number.
+
+    Where even numbers would crowd, nodes are dots, and the first few of `priority` get names.
+    """
+
+    def __init__(
+        self,
+        unit_places: Floats,
+        half: float,
+        names: Sequence[str],
+        communities: Sequence[str] | None,
+        priority: Sequence[int],
+        loops: bool,
+    ) -> None:
+        self.unit_places, self.half, self.names, self.loops = unit_places, half, names, loops
+        self.communities = communities
+        self.labels: dict[int, str] = {}
+        self.label_places: dict[int, Floats] = {}
+        self.numbered: list[Line2D] = []
+        self.size, self.is_inside = FONT, True
+        cell = 2 * half / np.sqrt(len(names))
+        self.are_dots = cell < _ROOM_OF_A_NODE
+        largest = min(0.27 * cell, 17)
+        if self.are_dots:
+            self.size, self.radius = 6, min(0.14 * cell, 3.5)
+            named = {node: shortened(names[node], 60, 6) for node in priority[:_NAMED_DOTS]}
+            self._label_beside(named, 4)
+        elif not self._label_inside(names, largest) and not self._label_all_beside():
+            numbers = [str(number) for number in range(1, len(names) + 1)]
+            self._label_inside(numbers, min(largest, 8))
+            self.numbered = [
+                key(f"{number}  {name}", linestyle="none", **self._look(node, 5))
+                for node, (number, name) in enumerate(zip(numbers, names, strict=True))
+            ]
+
+    def _place(self, margin: float) -> None:
+        reach = self.radius + (self.loop_reach if self.loops else 0)
+        self.places = self.unit_places * (self.half - reach - margin)
+
+    @property
+    def loop_reach(self) -> float:
+        return max(0.8 * self.radius, 8)
+
+    def _label_inside(self, labels: Sequence[str], largest: float) -> bool:
+        widest = max(width_of(label, 1) for label in labels) or 1
+        fitting = (2 * largest - 3) / widest
+        self.size, self.is_inside = float(np.clip(fitting, _SMALLEST_FONT, FONT)), True
+        self.radius = min(largest, max(widest * self.size / 2 + 3, 0.65 * largest))
+        self._place(5)
+        self.labels, self.label_places = dict(enumerate(labels)), dict(enumerate(self.places))
+        return fitting >= _SMALLEST_FONT
+
+    def _label_all_beside(self) -> bool:
+        if len(self.names) > _MOST_BESIDE or self.loops:
+            return False
+        self.size, self.radius = 6.5, 5
+        labels = [wrapped(name, 0.7 * self.half, self.size) for name in self.names]
+        lines = max(label.count("\n") for label in labels) + 1
+        self._label_beside(dict(enumerate(labels)), 3 + 8.5 * lines)
+        return lines <= 2 and len(self.label_places) == len(labels)
+
+    def _label_beside(self, labels: dict[int, str], margin: float) -> None:
+        self._place(margin)
+        self.labels, self.is_inside = labels, False
+        sizes = {n: (width_of(s, self.size), height_of(s, self.size)) for n, s in labels.items()}
+        self.label_places = placement.beside(
+            self.places, self.radius, sizes, self.half - 2, solid=not self.are_dots
+        )
+
+    def _look(self, node: int, size: float) -> dict[str, object]:
+        look = {"marker": "o", "markersize": size, "markeredgewidth": 0.6}
+        if self.communities is None:
+            return look | {"markerfacecolor": "#F4F4F4", "markeredgecolor": "#555555"}
+        position = sorted(set(self.communities)).index(self.communities[node])
+        style = series_style(position + 1)  # blue, the first, is that of the edges
+        fill = tint(style["color"], 0.4 if self.is_inside else 0.8)
+        if self.are_dots or position >= 7:  # too small to tell by colour, or out of colours
+            look["marker"] = series_style(position)["marker"] if self.are_dots else "h"
+        return look | {"markerfacecolor": fill, "markeredgecolor": style["color"]}
+
+    def _members(self) -> dict[str, list[int]]:
+        members: dict[str, list[int]] = {}
+        for node, community in enumerate(self.communities or [""] * len(self.names)):
+            members.setdefault(community, []).append(node)
+        return dict(sorted(members.items()))
+
+    def legend(self) -> list[Line2D]:
+        members = self._members() if self.communities else {}
+        return [key(name, linestyle="none", **self._look(n[0], 6)) for name, n in members.items()]
+
+    def draw(self, axes: Axes) -> None:
+        for nodes in self._members().values():
+            look = self._look(nodes[0], 2 * self.radius)
+            axes.plot(*self.places[nodes].T, linestyle="none", zorder=4, **look)
+        for node, (x, y) in self.label_places.items():
+            axes.text(
+                x,
+                y,
+                self.labels[node],
+                size=self.size,
+                color=INK,
+                ha="center",
+                va="center_baseline" if self.is_inside else "center",
+                zorder=5,
+                bbox=None if self.is_inside else _HALO,
+            )

@@ -1,0 +1,96 @@
+"""The look that all figures share. Every length is in points."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib.style
+from matplotlib import font_manager
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+
+INCH = 72
+FONT = 7.0
+INK, GREY, PALE = "#1A1A1A", "#767676", "#D0D0D0"
+POSITIVE, NEGATIVE = "#0072B2", "#D55E00"
+HIGHER, LOWER = "#762A83", "#2E9B57"
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+_MARKERS = "osD^vPX<"
+_LINES = ("-", "--", "-.", ":")
+# Each glyph comes from the first of these that has it.
+_FAMILIES = (
+    *("Arial", "Liberation Sans", "DejaVu Sans"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
+    *("Arial Unicode MS", "Hiragino Sans", "PingFang SC", "Apple SD Gothic Neo"),
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+    *("Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Tamil", "Noto Sans Thai"),
+)
+_SETTINGS = {
+    "font.size": FONT,
+    "text.parse_math": False,
+    "text.color": INK,
+    "text.hinting": "no_hinting",  # so that text is as wide in a PNG as in a PDF
+    "axes.titlesize": FONT + 1,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#EBEBEB",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "figure.labelsize": FONT,
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "edgewise",
+    "savefig.dpi": 600,
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+}
+_LOCK = threading.RLock()
+
+
+@cache
+def _installed_families() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return [family for family in _FAMILIES if family in installed]
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Matplotlib's settings are global, so threads take turns, and the user's come back after."""
+    own = _SETTINGS | {"font.family": _installed_families()}
+    with _LOCK, matplotlib.style.context(["default", own]):
+        yield
+
+
+class StyledFigure(Figure):
+    """Keeps its look whoever draws or saves it, and shows in a notebook without pyplot."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with styled():
+            super().draw(renderer)
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        with styled():
+            super().savefig(fname, **options)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        self.savefig(image := io.BytesIO(), format="png", dpi=240)
+        return image.getvalue(), {"width": round(120 * self.get_figwidth())}
+
+
+def series_style(position: int) -> dict[str, Any]:
+    """Markers and dashes repeat what colour says, for print in grey."""
+    return {
+        "color": _COLOURS[position % len(_COLOURS)],
+        "marker": _MARKERS[position % len(_MARKERS)],
+        "linestyle": _LINES[position % len(_LINES)],
+    }
