@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from edgewise.errors import InputError
 
 if TYPE_CHECKING:
-    from edgewise import dynamics
+    from edgewise import dynamics, simulate
     from edgewise.bayes.priors import Bernoulli, BetaBernoulli, StochasticBlock
     from edgewise.data.layers import Layers
     from edgewise.data.matrices import Correlations
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from edgewise.results.archive import load
     from edgewise.results.network import Network
     from edgewise.results.result import Result
+    from edgewise.simulate.planning import power
 
 __version__ = "0.3.0"
 
@@ -50,7 +51,9 @@ __all__ = [
     "likelihood_ratio_test",
     "load",
     "permutation_test",
+    "power",
     "read",
+    "simulate",
     "stability",
     "temporal_test",
 ]
@@ -77,6 +80,7 @@ _MODULES = {
     "likelihood_ratio_test": "methods.likelihood_ratio",
     "load": "results.archive",
     "permutation_test": "methods.permutation",
+    "power": "simulate.planning",
     "read": "data.read",
     "stability": "methods.bootstrap",
     "temporal_test": "methods.temporal",
@@ -84,8 +88,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "dynamics":
-        return import_module("edgewise.dynamics")
+    if name in ("dynamics", "simulate"):
+        return import_module(f"edgewise.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'edgewise' has no attribute {name!r}")
     return getattr(import_module(f"edgewise.{_MODULES[name]}"), name)

@@ -9,6 +9,7 @@ import edgewise as ew
 from edgewise.cli.compare import compare, stability
 from edgewise.cli.demo import demo
 from edgewise.cli.dynamics import dynamics
+from edgewise.cli.power import power
 from edgewise.cli.running import command
 from edgewise.cli.saved import report
 
@@ -35,5 +36,5 @@ def main(
     """Do your groups' networks differ, where, and how sure can you be?"""
 
 
-for plan in (demo, compare, stability, dynamics, report):
+for plan in (demo, compare, stability, dynamics, power, report):
     app.command()(command(plan))

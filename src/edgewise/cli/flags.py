@@ -21,7 +21,13 @@ METHODS = {
     "bayes": "bayes_test",
     "temporal": "temporal_test",
 }
-_RENAMED = {"n_resamples": "resamples", "rng": "seed", "n_jobs": "jobs", "client": "scheduler"}
+_RENAMED = {
+    "n_resamples": "resamples",
+    "rng": "seed",
+    "n_jobs": "jobs",
+    "client": "scheduler",
+    "n_datasets": "datasets",
+}
 _KEYWORDS = {flag: keyword for keyword, flag in _RENAMED.items()}
 _TUNING = ("gamma", "rule", "correlation")
 _NO_OPTIONS = {
@@ -46,6 +52,7 @@ _LISTS = (
     "missing_codes",
     "outcome",
     "channels",
+    "tests",
 )
 
 
@@ -131,6 +138,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "difference_prior": prior_from,
     "check_scales": lambda flag: _numbers(flag, "check-scales"),
     "thresholds": lambda flag: _numbers(flag, "thresholds"),
+    "n": lambda flag: _numbers(",".join(flag), "n"),
     "bands": _bands,
     "ica": _components,
 }

@@ -157,7 +157,7 @@ def _labelled(source: Any, encoding: str | None, where: str, notes: list[str]) -
 
 
 def stated_network(source: Any) -> pd.DataFrame:
-    """Edge weights from a table or file. One triangle is enough, with or without a diagonal of zeros."""
+    """Edge weights from a table or file. One triangle is enough."""
     table, where = _square(source, None, "weights"), "weights"
     if not 2 <= len(table) <= MOST_FEATURES:
         raise InputError(f"A network needs 2 to {MOST_FEATURES:,} nodes; got {len(table):,}.")

@@ -62,7 +62,7 @@ class Resources:
         if not compiled and self.n_jobs in (None, 1):
             return 0
         if self.n_jobs is None:
-            # A thread holds about 1 kB for each pair of nodes in two networks; keep all within 4 GB.
+            # A thread holds about 1 kB for each pair of nodes in two networks. All get 4 GB.
             return max(1, min(usable_cores(), 8_000_000 // (nodes**2 * networks)))
         return usable_cores() if self.n_jobs == -1 else min(int(self.n_jobs), 256)
 

@@ -1,4 +1,4 @@
-"""The block runner, which owns seeds, threads, clusters, checkpoints and progress for every method."""
+"""The block runner, which owns every method's seeds, threads, cluster, checkpoint and progress."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager

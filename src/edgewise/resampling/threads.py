@@ -62,7 +62,7 @@ one_blas_thread = _OneBlasThread()
 def on_threads(
     work: Work[Item, Outcome], threads: int, outer: Cancel | None
 ) -> Iterator[Mapper[Item, Outcome]]:
-    """With no `threads`, work runs in the calling thread, under the `outer` flag if there is one."""
+    """With no `threads`, work runs in the calling thread, under the `outer` flag, if any."""
     cancel = np.zeros(1, np.uint8)
     if not threads:
         yield lambda items: (work(item, cancel if outer is None else outer) for item in items)

@@ -27,6 +27,9 @@ def printed_tables(result: "Result") -> Iterator[str]:
     if result.settings["method"] == "dynamics":
         yield from _of_recordings(result)
         return
+    if result.settings["method"] == "power":
+        yield _of_power(result.power)
+        return
     if result.tests.empty:  # one network on its own
         yield _largest("Edge", result.edges, text.edge, "weight")
         for _, table in result.nodes.groupby("measure", sort=False):
@@ -164,6 +167,21 @@ def _of_recordings(result: "Result") -> Iterator[str]:
     ]:
         if len(table):
             yield _ranked(title, table, name, result)
+
+
+def _of_power(power: pd.DataFrame) -> str:
+    rows = [
+        [
+            _words(row["test"]) if not row["test"].startswith("edge") else row["test"],
+            f"{row['n']:,}",
+            f"{row['n_second']:,}",
+            f"{row['power']:.2f}",
+            f"{row['low']:.2f} to {row['high']:.2f}",
+        ]
+        for _, curve in power.groupby("test", sort=False)
+        for row in curve.to_dict("records")
+    ]
+    return text.table(["Test", "First group", "Second group", "Power", "95% interval"], rows)
 
 
 def _by_evidence(result: "Result") -> Iterator[str]:

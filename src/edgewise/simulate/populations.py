@@ -56,7 +56,7 @@ class Population(ABC):
     def with_weights(self, weights: Any) -> Self:
         """The same kind of population with another network."""
         if isinstance(weights, np.ndarray) and weights.shape == self.matrix.shape:
-            weights = pd.DataFrame(weights, *self._weights.axes)
+            weights = pd.DataFrame(weights, self._weights.index, self._weights.columns)
         return type(self)(weights, **self.parameters())
 
     def with_edge(self, a: Hashable, b: Hashable, weight: float) -> Self:
@@ -166,13 +166,15 @@ class _Field(Population):
         if isinstance(thresholds, pd.Series | pd.DataFrame) and not isinstance(
             thresholds.index, pd.RangeIndex
         ):
-            thresholds = thresholds.loc[find_columns(self.nodes, thresholds.index, "thresholds")]
+            thresholds = thresholds.reindex(
+                find_columns(self.nodes, thresholds.index, "thresholds")
+            )
         values, p = _numbers(thresholds, "thresholds", gaps=True), len(self.nodes)
         values = np.full(p, values) if not values.ndim else values
         if len(values) != p or values.ndim > 2 or not 1 <= values[0].size < _MOST_CATEGORIES:
             raise InputError(
                 f"`thresholds=` needs a row for each of the {p} nodes, with a number for each "
-                f"answer above the lowest, up to {_MOST_CATEGORIES - 1}; got the shape {values.shape}."
+                f"answer above the lowest, up to {_MOST_CATEGORIES - 1}; got {values.shape}."
             )
         values = values.reshape(p, -1)
         if np.isnan(values[:, 0]).any():
@@ -273,7 +275,8 @@ def _balanced(weights: Floats, categories: int) -> Floats:
     answers, middle = np.arange(1, categories), (categories - 1) / 2
     bend = 0.25 + np.abs(weights).sum(axis=1) / 2
     slope = -middle * weights.sum(axis=1)
-    return np.outer(slope, answers) - np.outer(bend, (answers - middle) ** 2 - middle**2)
+    peak = np.outer(bend, (answers - middle) ** 2 - middle**2)
+    return np.asarray(np.outer(slope, answers) - peak)
 
 
 def _numbers(given: Any, option: str, gaps: bool = False) -> Floats:

@@ -50,6 +50,11 @@ class Trial:
     def whole(self) -> list[str]:
         return [test for test in self.tests if test in WHOLE]
 
+    @property
+    def relabelled(self) -> int:
+        """How many decisions `relabel` makes."""
+        return len(self.whole) + len(self.chosen.a) * ("edge" in self.tests)
+
     def relabel(self, dataset: Dataset, seed: int, cancel: Cancel) -> Decisions:
         """Raises `InputError` where `permutation_test` would."""
         p, runner, correction = len(dataset.nodes), Runner.within(cancel), self.correction or "max"
@@ -67,7 +72,7 @@ class Trial:
         settled = partial(cannot_reject, test, self.whole, self.alpha, correction)
         tally = test.run(runner, seed, settled if self.stop_early else None)
         if self.stop_early and settled(tally):
-            return Decisions(np.zeros(len(self.whole) + len(watched), np.bool_), tally.usable)
+            return Decisions(np.zeros(self.relabelled, np.bool_), tally.usable)
         verdicts = Verdicts(test, tally, correction)
         by_test = verdicts.networks().value[[WHOLE.index(name) for name in self.whole]]
         return Decisions(np.append(by_test, verdicts.edges()[1].value) <= self.alpha, tally.usable)
