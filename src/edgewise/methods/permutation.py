@@ -264,12 +264,13 @@ def _detectable(found: Findings) -> Floats:
 
 
 def _result(found: Findings) -> Result:
-    draws = {name: values[1:] for name, values in found.verdicts.values().items()}
+    values = found.verdicts.values()
+    draws = {name: own[1:] for name, own in values.items()}
     if found.verdicts.test.exact and found.verdicts.test.leans:
         draws["odds"] = found.verdicts.odds[1:]
     return Result(
         summary=summary(found),
-        tests=found.tests,
+        tests=found.tests.assign(as_tested=[own[0] for own in values.values()]),
         edges=found.edges,
         nodes=found.nodes,
         contrasts=found.contrasts,

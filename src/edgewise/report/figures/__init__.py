@@ -5,18 +5,32 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from edgewise.data.features import name_columns
 from edgewise.errors import InputError, joined, suggestion
-from edgewise.report.figures import networks
+from edgewise.report.figures import curves, evidence, intervals, matrix, networks, null, recordings
 from edgewise.report.figures.style import styled
-from edgewise.report.figures.view import View
+from edgewise.report.figures.view import View, has_verdicts
 from edgewise.results.network import Network
 from edgewise.results.result import Result
 
 _DRAW: dict[str, Callable[..., Figure]] = {
+    "power": curves.power,
+    "evidence": evidence.evidence,
+    "errors": recordings.errors,
     "networks": networks.networks,
+    "differences": intervals.differences,
+    "bayes_factors": evidence.bayes_factors,
+    "weights": intervals.weights,
+    "nodes": intervals.nodes,
+    "null": null.null,
+    "matrix": matrix.matrix,
+    "series": recordings.series,
+    "stability": curves.stability,
+    "traces": evidence.traces,
 }
 # Without a date, the same figure gives the same file.
 _METADATA = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
@@ -24,7 +38,21 @@ _METADATA = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 def kinds(result: Result) -> list[str]:
     """The figures that this result has, the main one first."""
-    return ["networks"]
+    is_planned = bool(len(result.power))
+    applies = {
+        "power": is_planned,
+        "evidence": has_verdicts(result),
+        "errors": len(result.predictions),
+        "differences": len(result.edges) and "difference" in result.edges and not is_planned,
+        "bayes_factors": has_verdicts(result),
+        "weights": len(result.edges) and not is_planned,
+        "nodes": len(result.nodes) and "measure" in result.nodes,
+        "null": len(result.null_distribution) and "as_tested" in result.tests,
+        "series": len(result.series),
+        "stability": len(result.case_dropping),
+        "traces": "weight" in result.draws,
+    }
+    return [kind for kind in _DRAW if applies.get(kind, True)]
 
 
 def plot(result: Result, kind: str | None = None, **options: Any) -> Figure:
@@ -50,10 +78,16 @@ def plot(result: Result, kind: str | None = None, **options: Any) -> Figure:
 
 
 def plot_network(network: Network, **options: Any) -> Figure:
+    names = name_columns(network.nodes.index, node=np.arange(len(network.nodes)))
+    by_measure = [
+        pd.DataFrame(names | {"measure": measure, "value": values.to_numpy()})
+        for measure, values in network.nodes.items()
+    ]
     alone = Result(
         summary=(),
         edges=network.edges,
         networks={None: network},
+        nodes=pd.concat(by_measure or [pd.DataFrame()], ignore_index=True),
         notes=(),
         settings={"method": "estimate"},
         diagnostics=pd.DataFrame(),

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.ticker import NullFormatter, NullLocator
 
 from edgewise.report.figures.lettering import height_of, shortened, width_of, wrapped
 from edgewise.report.figures.style import FONT, INCH, StyledFigure
@@ -21,7 +22,7 @@ _CAPTION = 6.5
 
 def key(label: str, **style: Any) -> Line2D:
     """An entry of a legend."""
-    return Line2D([], [], label=label, **style)
+    return Line2D([], [], label=label, solid_capstyle="butt", **style)
 
 
 def canvas(
@@ -84,9 +85,18 @@ def charts(
     rows = math.ceil(count / columns)
     figure, below = canvas(view, rows * row_height, [legend], notes)
     bottom = below / (below + rows * row_height)
-    figure.set_layout_engine(ConstrainedLayoutEngine(rect=(0, bottom, 1, 1 - bottom)))
+    figure.set_layout_engine(ConstrainedLayoutEngine(hspace=0.06, rect=(0, bottom, 1, 1 - bottom)))
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for position, spare in enumerate(axes[count:], count):
         spare.remove()
         axes[position - columns].tick_params(labelbottom=True)
     return figure, axes[:count]
+
+
+def logarithmic(axes: Axes, which: str) -> None:
+    """With plain numbers, as Matplotlib's own labels need its mathematical text."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_formatter("{x:,g}")
+    axis.set_minor_locator(NullLocator())
+    axis.set_minor_formatter(NullFormatter())

@@ -14,20 +14,17 @@ from edgewise.report.figures.view import Floats
 _BEND = 0.14  # keeps the two directions of a pair apart
 
 
-def edge_mark(
-    nodes: NodeMarks, a: int, b: int, directed: bool, width: float, **look: Any
-) -> Artist:
+def edge_mark(nodes: NodeMarks, a: int, b: int, directed: bool, look: dict[str, Any]) -> Artist:
     start, end = nodes.places[a], nodes.places[b]
     if not directed:
-        return Line2D(*np.transpose([start, end]), linewidth=width, solid_capstyle="butt", **look)
+        return Line2D(*np.transpose([start, end]), solid_capstyle="butt", **look)
     path = (
         _loop(start, nodes.radius, nodes.loop_reach) if a == b else _arc(start, end, nodes.radius)
     )
     return FancyArrowPatch(
         path=path,
         arrowstyle="-|>,head_length=1,head_width=0.42",
-        mutation_scale=3.2 - 0.25 * width,
-        linewidth=width,
+        mutation_scale=3.2 - 0.25 * look["linewidth"],
         joinstyle="miter",
         capstyle="butt",
         **look,

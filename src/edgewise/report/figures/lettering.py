@@ -60,9 +60,9 @@ def wrapped(line: str, room: float, size: float = FONT, most: int = 99) -> str:
 
 
 def heading(name: object) -> str:
-    """A test's or a measure's name as a title."""
-    words = plain(name).replace("_", " ").strip()
-    return words[:1].upper() + words[1:]
+    """A test's or a measure's name as a title. One with a user's words in it stays as it is."""
+    words = plain(name)
+    return words.replace("_", " ").capitalize() if re.fullmatch("[a-z][a-z_ ]*", words) else words
 
 
 def pvalue(value: float) -> str:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
 from edgewise.report.figures import placement
 from edgewise.report.figures.canvas import key
 from edgewise.report.figures.lettering import height_of, shortened, width_of, wrapped
-from edgewise.report.figures.style import FONT, INK, series_style
+from edgewise.report.figures.style import FONT, INK, series_style, tint
 from edgewise.report.figures.view import Floats
 
 _SMALLEST_FONT = 5.5
@@ -18,11 +17,6 @@ _MOST_BESIDE = 15
 _ROOM_OF_A_NODE = 26  # a panel numbers its nodes if each has a square of this side
 _NAMED_DOTS = 20
 _HALO = {"boxstyle": "round,pad=0.08", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
-
-
-def tint(colour: str, share: float) -> tuple[float, float, float]:
-    red, green, blue = (1 - share * (1 - part) for part in to_rgb(colour))
-    return red, green, blue
 
 
 class NodeMarks:
@@ -44,22 +38,19 @@ class NodeMarks:
         self.communities = communities
         self.labels: dict[int, str] = {}
         self.label_places: dict[int, Floats] = {}
-        self.numbered: list[Line2D] = []
+        self.is_numbered = False
         self.size, self.is_inside = FONT, True
         cell = 2 * half / np.sqrt(len(names))
         self.are_dots = cell < _ROOM_OF_A_NODE
-        largest = min(0.27 * cell, 17)
+        largest = min(0.25 * cell, 16)
         if self.are_dots:
-            self.size, self.radius = 6, min(0.14 * cell, 3.5)
+            self.size, self.radius = 6, min(0.12 * cell, 3.5)
             named = {node: shortened(names[node], 60, 6) for node in priority[:_NAMED_DOTS]}
             self._label_beside(named, 4)
         elif not self._label_inside(names, largest) and not self._label_all_beside():
             numbers = [str(number) for number in range(1, len(names) + 1)]
             self._label_inside(numbers, min(largest, 8))
-            self.numbered = [
-                key(f"{number}  {name}", linestyle="none", **self._look(node, 5))
-                for node, (number, name) in enumerate(zip(numbers, names, strict=True))
-            ]
+            self.is_numbered = True
 
     def _place(self, margin: float) -> None:
         reach = self.radius + (self.loop_reach if self.loops else 0)
@@ -74,7 +65,7 @@ class NodeMarks:
         fitting = (2 * largest - 3) / widest
         self.size, self.is_inside = float(np.clip(fitting, _SMALLEST_FONT, FONT)), True
         self.radius = min(largest, max(widest * self.size / 2 + 3, 0.65 * largest))
-        self._place(5)
+        self._place(1)
         self.labels, self.label_places = dict(enumerate(labels)), dict(enumerate(self.places))
         return fitting >= _SMALLEST_FONT
 
@@ -92,7 +83,7 @@ class NodeMarks:
         self.labels, self.is_inside = labels, False
         sizes = {n: (width_of(s, self.size), height_of(s, self.size)) for n, s in labels.items()}
         self.label_places = placement.beside(
-            self.places, self.radius, sizes, self.half - 2, solid=not self.are_dots
+            self.places, self.radius, sizes, self.half + 3, solid=not self.are_dots
         )
 
     def _look(self, node: int, size: float) -> dict[str, object]:
@@ -116,10 +107,16 @@ class NodeMarks:
         members = self._members() if self.communities else {}
         return [key(name, linestyle="none", **self._look(n[0], 6)) for name, n in members.items()]
 
+    def numbered(self) -> list[Line2D]:
+        return [
+            key(f"{node + 1}  {name}", linestyle="none", **self._look(node, 5))
+            for node, name in enumerate(self.names if self.is_numbered else ())
+        ]
+
     def draw(self, axes: Axes) -> None:
         for nodes in self._members().values():
             look = self._look(nodes[0], 2 * self.radius)
-            axes.plot(*self.places[nodes].T, linestyle="none", zorder=4, **look)
+            axes.plot(*self.places[nodes].T, linestyle="none", zorder=4, clip_on=False, **look)
         for node, (x, y) in self.label_places.items():
             axes.text(
                 x,

@@ -1,8 +1,7 @@
 """Where nodes and their labels go. Nothing here is random."""
 
-from collections.abc import Sequence
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
@@ -13,9 +12,9 @@ _NEIGHBOURS = 3
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 
 
-def circle(order: Sequence[int]) -> Floats:
+def circle(order: ArrayLike) -> Floats:
     """Clockwise from the top."""
-    angles = 2 * np.pi * np.argsort(order) / len(order)
+    angles = 2 * np.pi * np.argsort(order) / np.size(order)
     return np.column_stack([np.sin(angles), np.cos(angles)])
 
 
@@ -27,7 +26,7 @@ def spring(strengths: Floats) -> Floats:
     values, vectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
     start = vectors[:, :-3:-1] * np.sqrt(np.abs(values[:-3:-1]))
     start *= np.where(np.cos(np.arange(count)) @ start < 0, -1, 1)  # eigenvectors have no sign
-    places = start + 0.1 * circle(range(count))
+    places = start + 0.1 * circle(np.arange(count))
     pull = (1 - np.eye(count)) / (wanted + np.eye(count)) ** 2
     for _ in range(_STEPS):
         push = pull * wanted / cdist(places, places).clip(1e-9)
@@ -44,11 +43,11 @@ def _path_lengths(strengths: Floats) -> Floats:
     lengths = 1 / (0.3 + strengths / (strengths.max() or 1))
     paths = shortest_path(np.where(kept, lengths, 0), directed=False)
     reached = np.isfinite(paths)
-    return np.where(reached, paths, max(0.8 * paths[reached].max(), 2))
+    return np.where(reached, paths, max(0.6 * paths[reached].max(), 2))
 
 
 def _spread(places: Floats) -> Floats:
-    gap = 1.5 / np.sqrt(len(places))
+    gap = 1.85 / np.sqrt(len(places))
     for _ in range(_STEPS):
         distances = cdist(places, places).clip(1e-9)
         push = (gap - distances).clip(0) / distances * (1 - np.eye(len(places))) / 4

@@ -10,11 +10,12 @@ from typing import Any
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.backend_bases import RendererBase
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 INCH = 72
 FONT = 7.0
-INK, GREY, PALE = "#1A1A1A", "#767676", "#D0D0D0"
+INK, GREY = "#1A1A1A", "#767676"
 POSITIVE, NEGATIVE = "#0072B2", "#D55E00"
 HIGHER, LOWER = "#762A83", "#2E9B57"
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -94,3 +95,9 @@ def series_style(position: int) -> dict[str, Any]:
         "marker": _MARKERS[position % len(_MARKERS)],
         "linestyle": _LINES[position % len(_LINES)],
     }
+
+
+def tint(colour: str, share: float) -> tuple[float, float, float]:
+    """Mixed with white."""
+    red, green, blue = (1 - share * (1 - part) for part in to_rgb(colour))
+    return red, green, blue

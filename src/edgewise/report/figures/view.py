@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from edgewise.data.features import Feature, spelled
 from edgewise.errors import InputError, require_choice, suggestion
+from edgewise.methods.cautions import CANNOT_ANSWER
 from edgewise.methods.measure_options import communities_of
 from edgewise.methods.options import number_within
 from edgewise.report.figures.lettering import plain, shortened
@@ -20,6 +21,10 @@ from edgewise.results.result import Result
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 _GROUP_ROOM = 90
+
+
+def has_verdicts(result: Result) -> bool:
+    return "verdict" in result.edges and bool(result.settings["select_differences"])
 
 
 class View:
@@ -42,7 +47,8 @@ class View:
         self.nodes: list[Hashable] = [Feature(*n) if self.layered else n for n in self.index]
         self.part_column = {"temporal": "network", "dynamics": "band"}.get(self.settings["method"])
         self.parts = self._parts(network)
-        cells = list(next(iter(self.parts.values())))
+        self.cells = cells = list(next(iter(self.parts.values())))
+        self.has_edges = bool(len(result.edges))
         self.has_waves = bool(self.settings.get("waves"))
         self.groups = list(dict.fromkeys(c[0] if self.has_waves else c for c in cells))
         self.labels = self._labels({} if labels is None else labels)
@@ -123,20 +129,20 @@ class View:
 
     @property
     def found_words(self) -> str:
-        if "verdict" in self.result.edges:
+        if has_verdicts(self.result):
             return f"Bayes factor ≥ {self.settings['min_bayes_factor']:g}"
-        adjusted = "uncorrected" if self.settings["correction"] == "none" else "adjusted"
-        return f"{adjusted} p ≤ {self.settings['alpha']:g}"
+        adjusted = "uncorrected" if self.settings.get("correction") == "none" else "adjusted"
+        return f"{adjusted} p ≤ {self.settings.get('alpha', 0):g}"
 
     @property
     def is_tested(self) -> bool:
-        return bool({"verdict", "pvalue_adjusted"} & set(self.result.edges))
+        return "pvalue_adjusted" in self.result.edges or has_verdicts(self.result)
 
     @property
     def cautions(self) -> list[str]:
         """What a figure must not lose when it travels without the summary."""
-        if any(part.startswith("These data cannot answer") for part in self.result.summary):
-            return ["These data cannot answer whether the networks differ; see the summary."]
+        if any(CANNOT_ANSWER in part for part in self.result.summary):
+            return [f"{CANNOT_ANSWER} the whole question; see the summary."]
         if self.settings.get("converged") is False:
             return ["The chains had not converged; see the summary."]
         return []
@@ -161,11 +167,14 @@ class View:
         edges = self.result.edges
         size = np.abs(edges["difference" if "difference" in edges else "weight"].to_numpy()[rows])
         doubt = -size
-        if "bayes_factor" in edges:
+        if has_verdicts(self.result):
             doubt = -edges["bayes_factor"].to_numpy()[rows]
         elif "pvalue" in edges:
             doubt = edges["pvalue"].to_numpy()[rows]
-        return np.asarray(rows[np.lexsort((-size, doubt, ~self.found(edges)[rows]))[:count]])
+        doubt, found = np.nan_to_num(doubt, nan=np.inf), self.found(edges)[rows]
+        bound = np.partition(doubt, count)[count] if count < len(rows) else np.inf
+        near = np.flatnonzero(found | (doubt <= bound))  # spares sorting millions
+        return np.asarray(rows[near[np.lexsort((-size[near], doubt[near], ~found[near]))[:count]]])
 
     def positions(self, table: pd.DataFrame, end: str = "") -> Positions:
         """Which nodes the column `node`, `node_a` or `node_b` names."""
