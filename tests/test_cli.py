@@ -1,17 +1,26 @@
+import inspect
 import json
 import os
+import re
+import socket
 import subprocess
 import sys
+import tempfile
+from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from studies import DESIGNS, Population
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import edgewise as ew
+from edgewise.cli import cluster, outputs
 from edgewise.cli.app import app
-from edgewise.cli.flags import in_flags
+from edgewise.cli.flags import METHODS, in_flags
+from edgewise.resampling.runner import Runner
 
 
 @pytest.fixture
@@ -81,10 +90,18 @@ def test_out_writes_tables_in_which_names_stay_text(tmp_path, survey):
         tmp_path / "data.csv", "--group", "group", "--out", folder := tmp_path / "new/out"
     )
     assert sorted(os.listdir(folder)) == [
+        "description.csv",
         "diagnostics.csv",
         "edges.csv",
+        "figure.pdf",
+        "methods.txt",
+        "networks.csv",
+        "networks.graphml",
+        "report.html",
+        "result.edgewise",
         "result.json",
         "summary.txt",
+        "tables.xlsx",
         "tests.csv",
     ]
     assert (folder / "summary.txt").read_text(encoding="utf-8") == outcome.stdout
@@ -135,6 +152,7 @@ def test_the_demo_says_that_it_compiles_only_when_it_does(tmp_path):
             capture_output=True,
             text=True,
             env=environment,
+            cwd=tmp_path,
             check=True,
         )
         for _ in range(2)
@@ -143,6 +161,8 @@ def test_the_demo_says_that_it_compiles_only_when_it_does(tmp_path):
     assert second.stderr == ""
     assert first.stdout == second.stdout
     assert "SIMULATED" in first.stdout
+    assert first.stdout.endswith(f"Report: {(report := tmp_path / 'edgewise-demo.html')}\n")
+    assert "SIMULATED" in report.read_text(encoding="utf-8")
     assert [line.split()[:3] for line in first.stdout.splitlines() if line.endswith("differs")] == [
         ["sleep", "--", "worry"]
     ]
@@ -205,7 +225,7 @@ def test_every_design_and_measure_has_its_flags(tmp_path, design, flags, options
     printed = json.loads(outcome.stdout)
     assert printed["tests"] == expected.tests.to_dict("index")
     for name, found in expected.tables().items():
-        assert printed[name] == found.to_dict("records")
+        assert printed[name] == found.replace({np.nan: None}).to_dict("records")
         assert (tmp_path / f"{name}.csv").exists() == bool(len(found))
 
 
@@ -215,3 +235,152 @@ def test_out_removes_an_earlier_runs_table_and_keeps_a_users_own(tmp_path, file)
     compare(file, "--group", "group", "--out", tmp_path)
     assert not (tmp_path / "nodes.csv").exists()
     assert (tmp_path / "contrasts.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [
+        *(("compare", function) for function in METHODS.values()),
+        ("stability", "stability"),
+        ("dynamics", "dynamics.analyse"),
+    ],
+)
+def test_every_option_that_a_shell_can_express_has_a_flag(name, function):
+    flags = {flag for option in get_command(app).commands[name].params for flag in option.opts}
+    _, *keywords = inspect.signature(attrgetter(function)(ew)).parameters
+    # These take functions, or describe arrays.
+    python_only = {"measures", "sfreq"} if name == "dynamics" else {"statistic"}
+    assert {in_flags(f"`{keyword}=`") for keyword in {*keywords} - python_only} <= flags
+
+
+def test_each_output_flag_writes_its_file_and_report_repeats_them(tmp_path, file):
+    names = {"report": "r.html", "figure": "r.svg", "excel": "r.xlsx", "graphml": "r.graphml"}
+
+    def flags(folder):
+        folder.mkdir()
+        return [part for flag, name in names.items() for part in (f"--{flag}", folder / name)]
+
+    saved, first, second = tmp_path / "r.edgewise", tmp_path / "first", tmp_path / "second"
+    run = compare(file, "--group", "group", "--save", saved, *flags(first))
+    assert command("report", saved, *flags(second)).stdout == run.stdout
+    expected = ew.permutation_test(file, "group", rng=1, n_resamples=99).edges
+    pd.testing.assert_frame_equal(ew.load(saved).edges, expected)
+    for folder in (first, second):
+        pd.testing.assert_frame_equal(pd.read_excel(folder / "r.xlsx", "edges"), expected)
+        assert "</svg>" in (folder / "r.svg").read_text(encoding="utf-8")
+    for name in ("r.html", "r.graphml"):
+        assert (first / name).read_bytes() == (second / name).read_bytes()
+
+
+def test_a_report_that_nobody_named_replaces_nothing(tmp_path, file):
+    compare(file, "--group", "group", "--save", saved := tmp_path / "r.edgewise")
+    (tmp_path / "r.html").write_text("mine")
+    for _ in range(2):
+        assert command("report", saved).stdout.endswith(f"Report: {tmp_path / 'r-2.html'}\n")
+    assert (tmp_path / "r.html").read_text() == "mine"
+    outcome = command("report", file)
+    assert (outcome.exit_code, "not a saved result" in outcome.stderr) == (2, True)
+
+
+def test_sheet_chooses_among_a_workbooks_sheets(tmp_path, file, survey):
+    with pd.ExcelWriter(book := tmp_path / "study.xlsx") as writer:
+        survey.iloc[::2].to_excel(writer, sheet_name="pilot", index=False)
+        survey.to_excel(writer, sheet_name="main", index=False)
+    expected = json.loads(compare(file, "--group", "group", "--json").stdout)["edges"]
+    for sheet in ("main", 2):
+        printed = compare(book, "--group", "group", "--sheet", sheet, "--json").stdout
+        assert json.loads(printed)["edges"] == expected
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--report absent/r.html", "there is no folder"),
+        ("--figure r.jpg", "ends in .pdf or .svg or .png"),
+        ("--excel r.csv", "ends in .xlsx"),
+        ("--save .", "not a file"),
+        ("--save survey.csv", "overwrite the input"),
+        ("--excel other.xlsx", "never overwritten"),
+        ("--graphml other.xlsx", "never overwritten"),
+        ("--save r.html --report R.HTML", "Two outputs"),
+        ("--save new --out new", "Two outputs"),
+        ("--out taken", "is not from an earlier run"),
+        ("--checkpoint survey.csv", "Cannot use the checkpoint"),
+        ("--method lrt --checkpoint kept", "--checkpoint is for --method permutation or"),
+    ],
+)
+def test_an_unusable_output_is_refused_before_the_run(tmp_path, file, monkeypatch, flags, message):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delattr(Runner, "run_blocks")
+    Path("taken").mkdir()
+    for name in ("other.xlsx", "taken/report.html"):
+        Path(name).write_text("mine")
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    outcome = command("compare", file, "--group", "group", *flags.split())
+    assert (outcome.exit_code, outcome.stdout) == (2, "")
+    assert message in outcome.stderr
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_a_write_that_fails_after_the_run_does_not_lose_the_result(tmp_path, file, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (drive := tmp_path / "drive").mkdir()
+    run_blocks = Runner.run_blocks
+
+    def unplugging(*arguments, **options):
+        drive.exists() and drive.rmdir()
+        return run_blocks(*arguments, **options)
+
+    monkeypatch.setattr(Runner, "run_blocks", unplugging)
+    flags = "--save", drive / "r.edgewise", "--excel", tmp_path / "r.xlsx"
+    outcome = compare(file, "--group", "group", *flags)
+    assert (outcome.exit_code, "Cannot write" in outcome.stderr) == (2, True)
+    assert outcome.stdout == f"{ew.load(re.search('kept in (.*);', outcome.stderr)[1])}\n"
+    assert len(pd.read_excel(tmp_path / "r.xlsx", "edges")) == 15
+
+
+def test_out_leaves_the_slow_files_of_a_large_result_to_report(tmp_path, file, monkeypatch):
+    compare(file, "--group", "group", "--out", out := tmp_path / "out")
+    monkeypatch.setattr(outputs, "_QUICK_CELL_BY_CELL", 10)
+    assert "Left out tables.xlsx" in compare(file, "--group", "group", "--out", out).stderr
+    assert not (out / "tables.xlsx").exists()
+    command("report", out / "result.edgewise", "--excel", out / "tables.xlsx")
+    assert len(pd.read_excel(out / "tables.xlsx", "edges")) == 15
+
+
+def test_a_checkpoint_repeats_a_run_that_had_no_seed(tmp_path, file):
+    flags = "compare", file, "--group", "group", "--checkpoint", tmp_path / "kept", "--resamples"
+    first, second, other = (command(*flags, count) for count in (99, 99, 199))
+    assert (first.exit_code, first.stdout) == (0, second.stdout)
+    assert (other.exit_code, "an empty folder in --checkpoint" in other.stderr) == (2, True)
+
+
+def test_a_scheduler_does_the_work_and_changes_nothing(file):
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **local) as own:
+        outcome = compare(file, "--group", "group", "--scheduler", own.scheduler_address)
+        assert own.workers[0].state.executed_count
+    assert outcome.stdout == compare(file, "--group", "group").stdout
+
+
+@pytest.mark.parametrize("listening", [False, True])
+def test_a_scheduler_that_does_not_answer_gives_one_message(file, monkeypatch, listening):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if listening:
+            silent.listen()
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        outcome = compare(file, "--group", "group", "--scheduler", address)
+    assert (outcome.exit_code, outcome.stdout) == (2, "")
+    assert outcome.stderr.startswith(f"Error: Cannot reach a Dask scheduler at {address}")
+    assert len(outcome.stderr.splitlines()) == 1
+
+
+def test_a_scheduler_needs_the_extra(file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    outcome = compare(file, "--group", "group", "--scheduler", "never-opened")
+    assert outcome.exit_code == 2
+    assert 'pip install "edgewise[dask]"' in outcome.stderr

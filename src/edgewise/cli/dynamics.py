@@ -56,6 +56,8 @@ def dynamics(
     alpha: p.Alpha = None,
     types: p.Types = None,
     missing_codes: p.MissingCodes = None,
+    encoding: p.Encoding = None,
+    sheet: p.Sheet = None,
     resamples: p.Resamples = None,
     seed: p.Seed = None,
     jobs: p.Jobs = None,
