@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import run
-from populations import SHARED, gaussian_rows, ising_rows, likert, random_ising, random_precision
+from populations import SHARED, likert
 
 import edgewise as ew
+from edgewise import simulate
 from edgewise.resampling.runner import Runner
 
 
@@ -41,7 +42,7 @@ def two_group_table(rows):
 @pytest.fixture
 def continuous():
     rng = np.random.default_rng(1)
-    return two_group_table(gaussian_rows(rng, 400, random_precision(rng, 6, 0.6)))
+    return two_group_table(simulate.Gaussian.random(6, 0.6, rng=rng).rows(400, rng))
 
 
 @pytest.fixture
@@ -52,4 +53,4 @@ def survey(continuous):
 @pytest.fixture
 def binary():
     rng = np.random.default_rng(2)
-    return two_group_table(ising_rows(rng, 500, *random_ising(rng, 6, 0.6)).astype(int))
+    return two_group_table(simulate.Ising.random(6, 0.6, rng=rng).rows(500, rng).astype(int))

@@ -5,9 +5,10 @@ import numpy as np
 import oracles
 import pytest
 import shortcuts
-from populations import gaussian_rows, ising_rows, observations, random_ising, random_precision
+from populations import gaussian_rows, observations, random_precision
 
 import edgewise as ew
+from edgewise import simulate
 from edgewise.kernels import lanes
 from edgewise.kernels.compiling import kernel
 
@@ -37,8 +38,8 @@ def test_glasso_against_scikit_learn(n, p, density, gamma):
 )
 def test_ising_against_a_general_optimiser(n, p, density, rule):
     rng = np.random.default_rng(n)
-    weights, thresholds = random_ising(rng, p, density)
-    rows = ising_rows(rng, n, weights, thresholds + rng.normal(size=p))
+    even = simulate.Ising.random(p, density, rng=rng)
+    rows = simulate.Ising(even.weights, even.thresholds + rng.normal(size=p)).rows(n, rng)
     expected = oracles.ising(rows, rule=rule)
     assert np.abs(expected).max() > 0.1
     assert_same_network(ew.estimate(rows, ew.Ising(rule=rule)).weights, expected, 1e-5)

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from helpers import note, run
 from pandas.testing import assert_frame_equal
-from populations import random_edges
 
 import edgewise as ew
+from edgewise import simulate
 from edgewise.measures.graph import NETWORK_MEASURES, NODE_MEASURES, Graphs
 
 COMMUNITIES = {f"q{j}": "body" if j < 3 else "mind" for j in range(6)}
@@ -55,7 +55,12 @@ def by_networkx(weights, communities):
 @pytest.mark.parametrize("unweighted", [False, True])
 def test_against_networkx_from_empty_to_complete(dtype, unweighted):
     rng, communities = np.random.default_rng(0), np.arange(9) % 3
-    networks = np.array([random_edges(rng, 9, share, 0.05, 0.5) for share in np.linspace(0, 1, 19)])
+    networks = np.array(
+        [
+            simulate.random_weights(9, share, low=0.05, high=0.5, rng=rng)
+            for share in np.linspace(0, 1, 19)
+        ]
+    )
     networks = np.sign(networks) if unweighted else networks
     graphs = Graphs(networks.astype(dtype), None, None, communities, np.zeros(1, np.uint8))
     for sample, weights in enumerate(networks):

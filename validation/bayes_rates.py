@@ -9,18 +9,11 @@ from functools import cache, partial
 
 import numpy as np
 from edge_populations import Case, partials_of
-from populations import (
-    gaussian_rows,
-    ising_rows,
-    likert,
-    random_edges,
-    random_ising,
-    random_precision,
-    shared_table,
-)
+from populations import gaussian_rows, likert, random_precision, shared_table
 from tabulating import Table, main
 
 import edgewise as ew
+from edgewise import simulate
 
 QUICK = {"chains": 16, "max_sweeps": 256, "check_scales": (), "n_jobs": 1, "progress": False}
 
@@ -29,18 +22,12 @@ def population(rng, case):
     """A function from (rows, whether the first edge is removed) to values; and the options."""
     kind, p, _ = case
     if kind == "Binary":
-        weights, thresholds = random_ising(rng, p, 0.3)
-        weights[0, 1] = weights[1, 0] = 1.5
-        thresholds = -weights.sum(axis=1) / 2
-
-        def binary(n, removed):
-            own = weights.copy()
-            own[0, 1] = own[1, 0] = 1.5 * (not removed)
-            return ising_rows(rng, n, own, thresholds + 0.75 * removed * (np.arange(p) < 2))
-
-        return binary, {}
+        ising = simulate.Ising.random(p, 0.3, rng=rng)
+        return lambda n, removed: ising.with_edge("x1", "x2", 1.5 * (not removed)).rows(n, rng), {}
     if kind == "Ordinal, unequal means":
-        return partial(_shifted_ratings, rng, random_edges(rng, p, 0.6, 0.05, 0.15)), {}
+        return partial(
+            _shifted_ratings, rng, simulate.random_weights(p, 0.6, low=0.05, high=0.15, rng=rng)
+        ), {}
     precision = random_precision(rng, p, 0.4)
     precision[0, 1] = precision[1, 0] = 0
     precision[:2, :2] += 0.45 * np.array([[1, -1], [-1, 1]])
@@ -102,14 +89,8 @@ def like_boredom():
 
 
 def ordinal_rows(rng, n, weights, thresholds):
-    """The ends of independent Gibbs chains."""
-    categories = np.arange(thresholds.shape[1])
-    rows = rng.choice(categories, (n, 1)).repeat(len(weights), axis=1).astype(float)
-    for _ in range(60):
-        for j in range(len(weights)):
-            logs = thresholds[j] + np.outer(rows @ weights[j], categories)
-            rows[:, j] = (logs + rng.gumbel(size=logs.shape)).argmax(axis=1)
-    return rows
+    """With a threshold for the lowest answer too."""
+    return simulate.Ordinal(weights, thresholds[:, 1:] - thresholds[:, :1]).rows(n, rng)
 
 
 def removed(rng, case):

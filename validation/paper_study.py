@@ -1,6 +1,6 @@
 """The 108 conditions of van Borkulo and colleagues' simulation study of the permutation test.
 
-    python validation/paper_study.py FOLDER [--replications 100] [--scheduler ADDRESS] [--figure F]
+    python validation/paper_study.py FOLDER [--replications 100] [--default] [--scheduler ADDRESS]
 
 FOLDER keeps the finished data sets, so the same command resumes, and a larger --replications adds
 to them. Prints the tables of docs/paper-study.md.
@@ -9,6 +9,7 @@ to them. Prints the tables of docs/paper-study.md.
 import argparse
 import time
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from edgewise.methods.resources import Resources
 from edgewise.resampling.threads import one_blas_thread
 from edgewise.simulate.trial import Trial, simulated
 
-NODES, RELABELLINGS, SEED = 36, 199, 2023
+NODES, RELABELLINGS, SEED = 36, 99, 2023
 DENSITIES, SIZES = (0.05, 0.1, 0.2), (250, 400, 700)
 CHANGED_GROUPS = ("equal", "smaller", "larger")
 CHANGES = ("none", "smaller", "larger")
@@ -63,8 +64,8 @@ def changed_networks(original, change, rng):
     }
 
 
-def replicate(item, cancel):
-    """One replication of one condition, as a row for each test, classic and by default."""
+def replicate(classic, item, cancel):
+    """One replication of one condition, as a row for each test."""
     replication, number = item
     condition, rng = CONDITIONS[number], np.random.default_rng([SEED, number, replication])
     started, original = time.thread_time(), original_network(condition.density, rng)
@@ -74,27 +75,22 @@ def replicate(item, cancel):
     changed = CHANGED_GROUPS[(condition.ratio > 1) * (1 + condition.changed_is_larger)]
     for tests, other in changed_networks(original, condition.change, rng).items():
         dataset, seed = simulated([original, other], sizes, rng), int(rng.integers(2**31))
-        for classic in (True, False):
-            trial = Trial(ew.Ising(gamma=0), tests, edge, edge, classic, None, 0.05, RELABELLINGS)
-            rejected = [None] * len(tests)
-            with suppress(ew.InputError):  # two items may be copies of each other
-                rejected = trial.relabel(dataset, seed, cancel).rejected.tolist()
-            seconds, started = (time.thread_time() - started) / len(tests), time.thread_time()
-            shared = {"changed": changed, "classic": classic, "seconds": seconds}
-            rows += [
-                condition._asdict() | shared | {"test": test, "rejected": decision}
-                for test, decision in zip(tests, rejected, strict=True)
-            ]
-    return rows
+        trial = Trial(ew.Ising(gamma=0), tests, edge, edge, classic, None, 0.05, RELABELLINGS)
+        rejected = [None] * len(tests)
+        with suppress(ew.InputError):  # two items may be copies of each other
+            rejected = trial.relabel(dataset, seed, cancel).rejected.tolist()
+        rows += [{"test": t, "rejected": r} for t, r in zip(tests, rejected, strict=True)]
+    seconds = (time.thread_time() - started) / len(rows)
+    return [condition._asdict() | {"changed": changed, "seconds": seconds} | row for row in rows]
 
 
-def run(folder, replications, n_jobs=None, client=None):
+def run(folder, replications, classic, n_jobs=None, client=None):
     """Every condition gets its first data set before any gets a second."""
     resources, rows = Resources(n_jobs, True, client, folder), []
-    resources.claim({"study": [NODES, RELABELLINGS, SEED, CONDITIONS]})
+    resources.claim({"study": [NODES, RELABELLINGS, SEED, CONDITIONS], "classic": classic})
     items = list(product(range(replications), range(len(CONDITIONS))))
     with one_blas_thread, resources.runner("Conditions") as runner:
-        runner.run(replicate, rows.extend, items)
+        runner.run(partial(replicate, classic), rows.extend, items)
     return pd.DataFrame(rows)
 
 
@@ -116,31 +112,26 @@ def print_tables(found):
         test=pd.Categorical(found["test"], list(PUBLISHED)),
         change=pd.Categorical(found["change"], CHANGES),
     )
-    cells = found.groupby(["test", "change", "classic"], observed=True)["rejected"].agg(rate)
-    cells = cells.unstack().rename(columns={True: "classic", False: "default"})
-    print_table(
-        cells.assign(paper=np.ravel(list(PUBLISHED.values())))[["paper", "classic", "default"]]
-    )
-    for (classic, null), part in found.groupby(["classic", found["change"] == "none"]):
-        print(f"\n{'Classic' if classic else 'Default'}, {'no change' if null else 'both changes'}")
+    cells = found.groupby(["test", "change"], observed=True)["rejected"].agg(rate).to_frame()
+    print_table(cells.assign(paper=np.ravel(list(PUBLISHED.values()))))
+    for null, part in found.groupby(found["change"] == "none"):
+        print("\nNo change" if null else "\nBoth changes")
         for factor in ("n", "density", "changed"):
-            print_table(
-                part.groupby([factor, "test"], observed=True)["rejected"].agg(rate).unstack()
-            )
-    each = found.groupby("classic")["seconds"].sum() / 3600
+            rates = part.groupby([factor, "test"], observed=True)["rejected"].agg(rate)
+            print_table(rates.unstack())
     print(f"\nDecisions: {len(found):,}; refused as untestable: {found['rejected'].isna().sum()}")
-    print(f"Core-hours: classic {each[True]:.2f}, default {each[False]:.2f}")
+    print(f"Core-hours: {found['seconds'].sum() / 3600:.2f}")
 
 
 def draw(found, path):
-    """Rates of the classic test, as the paper's Figure 5 lays them out."""
+    """The rates, as the paper's Figure 5 lays them out."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.2, 7), layout="constrained")
     panels = figure.subplots(3, 3, sharex=True, sharey=True)
     colours = dict(zip(DENSITIES, ("#0072B2", "#E69F00", "#000000"), strict=True))
     styles = dict(zip(CHANGED_GROUPS, ("-", "--", ":"), strict=True))
-    known = found[found["classic"]].dropna().astype({"rejected": float})
+    known = found.dropna().astype({"rejected": float})
     for (test, change, density, changed), part in known.groupby(
         ["test", "change", "density", "changed"]
     ):
@@ -167,6 +158,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--replications", type=int, default=100)
+    parser.add_argument("--default", action="store_true", help="in place of the classic test")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--scheduler", help="the address of a Dask scheduler")
     parser.add_argument("--figure", help="a PNG, PDF or SVG file")
@@ -176,7 +168,7 @@ def main():
 
         cluster = Client(options.scheduler)
     with cluster as client:
-        found = run(options.folder, options.replications, options.jobs, client)
+        found = run(options.folder, options.replications, not options.default, options.jobs, client)
     print_tables(found)
     if options.figure:
         draw(found, options.figure)

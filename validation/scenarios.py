@@ -5,8 +5,10 @@ its own, so a rate does not hang on one lucky draw.
 """
 
 import numpy as np
-from populations import gaussian_rows, ising_rows, likert, random_ising, random_precision
+from populations import gaussian_rows, likert, random_precision
 from scipy.stats import norm, poisson
+
+from edgewise import simulate
 
 
 def gaussian(sizes=(250, 250), p=10, shift=0.0, spread=1.0, change=None):
@@ -39,10 +41,10 @@ def binary(sizes=(250, 250), p=6, lower=0.0, density=0.4, change=None):
     """The first group's thresholds are `lower` by that much, so its items are rarer."""
 
     def sample(rng):
-        weights, _ = random_ising(rng, p, density)
-        first = ising_rows(rng, sizes[0], weights, -weights.sum(axis=1) / 2 - lower)
+        weights = simulate.Ising.random(p, density, rng=rng).matrix
+        first = simulate.Ising(weights, -weights.sum(axis=1) / 2 - lower).rows(sizes[0], rng)
         weights = change(weights) if change else weights
-        return first, ising_rows(rng, sizes[1], weights, -weights.sum(axis=1) / 2)
+        return first, simulate.Ising(weights).rows(sizes[1], rng)
 
     return sample
 
@@ -60,7 +62,7 @@ def rare_items(changed, n=600):
         if changed:
             other[0, 1] = other[1, 0] = 0.0
         return tuple(
-            ising_rows(rng, n, w, np.where(np.arange(10) < 4, -w.sum(axis=1) / 2, -4.0))
+            simulate.Ising(w, np.where(np.arange(10) < 4, -w.sum(axis=1) / 2, -4.0)).rows(n, rng)
             for w in (weights, other)
         )
 

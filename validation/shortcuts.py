@@ -12,16 +12,10 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from populations import (
-    ising_rows,
-    likert,
-    observations,
-    random_ising,
-    random_precision,
-    shared_table,
-)
+from populations import likert, observations, random_precision, shared_table
 
 import edgewise as ew
+from edgewise import simulate
 from edgewise.kernels.lasso import PathRules
 
 RESAMPLES = 7  # of each data set, beside the data set itself
@@ -89,8 +83,8 @@ GLASSO_KINDS = {
     "real": lambda rng, n, p: real(rng, n, p, ["bfi", "boredom", "depression_anxiety"]),
 }
 ISING_KINDS = {
-    "sparse": lambda rng, n, p: ising_rows(rng, n, *random_ising(rng, p, 0.15)),
-    "dense": lambda rng, n, p: ising_rows(rng, n, *random_ising(rng, p, 0.6)),
+    "sparse": lambda rng, n, p: simulate.Ising.random(p, 0.15, rng=rng).rows(n, rng),
+    "dense": lambda rng, n, p: simulate.Ising.random(p, 0.6, rng=rng).rows(n, rng),
     "factors": lambda rng, n, p: factors(rng, n, p) > 0,
     "chain": lambda rng, n, p: chain(rng, n, p) > 0,
     "rare items": lambda rng, n, p: factors(rng, n, p) > rng.uniform(0, 4, p),

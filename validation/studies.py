@@ -7,11 +7,12 @@ are made from, which leaves each row's own distribution as it is.
 
 import numpy as np
 import pandas as pd
-from populations import likert, random_ising, random_precision
+from populations import likert, random_precision
 from scenarios import cut_strongest
 from scipy.stats import norm, poisson
 
 import edgewise as ew
+from edgewise import simulate
 
 NODES = 8
 KINDS = ("continuous", "ordinal", "binary")
@@ -21,7 +22,7 @@ class Population:
     def __init__(self, rng, kind, changed):
         self.rng, self.kind = rng, kind
         if kind == "binary":
-            self.network = random_ising(rng, NODES, 0.35)[0]
+            self.network = simulate.Ising.random(NODES, 0.35, rng=rng).matrix
         else:
             edges = np.abs(random_precision(rng, NODES, 0.35) - np.eye(NODES))
             self.network = np.eye(NODES) - edges / max(1, np.linalg.eigvalsh(edges)[-1] / 0.85)
