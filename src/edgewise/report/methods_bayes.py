@@ -59,8 +59,8 @@ def _sampling(result: Result) -> Iterator[str]:
     settings, edges = result.settings, result.edges
     yield (
         f"The posterior was sampled by {settings['chains']} Metropolis-Hastings chains of "
-        f"{settings['sweeps']:,} sweeps each (largest R-hat of an edge {edges['rhat'].max():.2f}, "
-        f"smallest effective sample size {edges['ess'].min():,.0f})."
+        f"{settings['sweeps']:,} sweeps each, warm-up included (largest R-hat of an edge "
+        f"{edges['rhat'].max():.2f}, smallest effective sample size {edges['ess'].min():,.0f})."
     )
     if not settings["converged"]:
         yield "The chains stopped at their limit before meeting the convergence criteria."
@@ -68,7 +68,7 @@ def _sampling(result: Result) -> Iterator[str]:
 
 def _verdicts(result: Result) -> Iterator[str]:
     settings, bar = result.settings, result.settings["min_bayes_factor"]
-    tested = [f"each of {shared.family(result)}"] * settings["select_differences"]
+    tested = [shared.family(result)] * settings["select_differences"]
     tested += ["each variable's thresholds"] * settings["select_thresholds"]
     if tested:
         yield (

@@ -36,7 +36,8 @@ def temporal(result: Result) -> Iterator[str]:
     if not settings["classic"]:
         yield (
             "Variables were scaled within each group, slopes were corrected for the bias from "
-            "centring (Nickell, 1981), and differences were divided by their standard errors."
+            "centring (Nickell, 1981), and differences were divided by their standard errors. "
+            "Strength was tested as the sum of squared weights, less their sampling variances."
         )
     what = "the phases within each person" if phases else "whole people between groups"
     yield (

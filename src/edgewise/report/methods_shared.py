@@ -28,6 +28,7 @@ _CORRELATIONS = {
 }
 _DROPPED = re.compile(r"Left out ([\d,]+) rows? with a missing value")
 _UNMATCHED = re.compile(r"Matched [\d,]+ people .* Left out ([\d,]+) without a usable row")
+_TOO_SHORT = re.compile(r"Left out ([\d,]+) subjects? with fewer")
 _ALL = 30
 
 
@@ -100,6 +101,8 @@ def on_gaps(result: Result) -> Iterator[str]:
         yield f"We excluded {counted(dropped, 'observation')} {why}."
     if unmatched := _count_in_notes(_UNMATCHED, result):
         yield f"We excluded {counted(unmatched, 'participant')} without data on every occasion."
+    if short := _count_in_notes(_TOO_SHORT, result):
+        yield f"We excluded {counted(short, 'participant')} with too few consecutive measurements."
     if rule == "listwise" or result.description.empty or not result.description["gaps"].any():
         return
     if settings["method"] == "bayes":
@@ -207,3 +210,5 @@ def null_model(settings: Settings) -> Iterator[str]:
     if done := [words for step, words in steps.items() if model.get(step)]:
         why = "So that differences in means or spreads alone would not count"
         yield f"{why}, {', and '.join(done)}."
+    if model.get("leaning") and settings["cluster"] is not None:
+        yield "A cluster's rows shared one random number in each draw, so the test is approximate."

@@ -40,17 +40,21 @@ def _network_comparison_test(result: Result) -> Iterator[str]:
         f"{shared.relabellings(settings, shared.swapped(settings))}."
     )
     among = " among the tested edges" * (settings["edges"] != "all")
+    name = settings["estimator"]["name"]
+    penalised = name in ("glasso", "ising", "mixed") and settings.get("weighted", True)
+    difference = "difference in change" if settings["waves"] else "difference"
     yield (
-        f"The statistics were the largest difference in an edge (structure) and the difference in "
-        f"the sum of absolute weights (global strength){among}; an overall test combined these "
-        "with the sum of squared differences."
+        f"The statistics were the largest {difference} in an edge (structure) and the "
+        f"{difference} in the sum of absolute weights (global strength){among}. An added overall "
+        f"test combined these with the sum of squared differences"
+        f"{' in unpenalised estimates' * penalised}."
     )
     if classic:
         yield "As published, the test assumes that the groups also agree in means and spreads."
     else:
         yield from shared.null_model(settings)
         changes = ["strength differences were centred on their mean over the permutations"]
-        if settings["estimator"]["name"] in ("ising", "mixed") and settings.get("weighted", True):
+        if penalised and name != "glasso":
             changes.append("edge differences were divided by a standard error")
         if len(settings["groups"]) > 2:
             changes.append("groups were weighted by their size")
@@ -137,9 +141,9 @@ def bootstrap(result: Result) -> Iterator[str]:
             f"{shared.corrected(settings['correction'])}."
         )
         yield _whole_network(result)
-        if settings["measures"]:
+        if "relabellings" in settings:
             draws = shared.relabellings(settings, shared.swapped(settings))
-            yield f"Differences in {in_words(settings['measures'])} were tested by {draws}."
+            yield f"Measures were tested by {draws}."
             yield from shared.null_model(settings)
     yield from _measures(result, settings["correction"] if penalised else "max")
     yield _robustness(result)

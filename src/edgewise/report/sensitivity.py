@@ -28,6 +28,11 @@ def paragraphs(result: Result) -> Iterator[str]:
     elif "detectable" in edges:
         yield _threshold(edges, settings)
         yield _meaning(settings)
+    elif "pvalue" in edges:
+        yield (
+            "No figure can be given: the weights depend on the variables' units, and the test "
+            "compared them after rescaling each group."
+        )
 
 
 def _typically(sizes: "pd.Series[float]") -> str:

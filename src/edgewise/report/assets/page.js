@@ -90,6 +90,7 @@ function explainEdges() {
   const tip = document.getElementById("tip");
   const { headings, edges } = JSON.parse(document.getElementById("tips").textContent);
   let lit = [];
+  let pointer;
 
   function show(edge) {
     const [name, ...values] = edges[edge.dataset.edge];
@@ -101,7 +102,8 @@ function explainEdges() {
   }
 
   function point(event) {
-    const edge = event.target.closest("[data-edge]");
+    pointer = event;
+    const edge = document.elementFromPoint(event.clientX, event.clientY)?.closest("[data-edge]");
     lit.forEach((same) => same.classList.remove("lit"));
     tip.hidden = !edge;
     if (!edge) return;
@@ -126,7 +128,7 @@ function explainEdges() {
   }
   document.addEventListener("pointermove", point);
   document.addEventListener("pointerdown", point);
-  addEventListener("scroll", () => (tip.hidden = true));
+  addEventListener("scroll", () => pointer && point(pointer));
   document.querySelectorAll(".hint").forEach((hint) => (hint.hidden = false));
 }
 
