@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -160,21 +161,21 @@ class Result(text.Printable):
         graphs.write(self.to_networkx(network), path)
 
     def to_json(self) -> str:
-        """The summary, tables, notes and settings as one JSON object. NaN becomes null."""
+        """Summary, tables, notes and settings as one JSON object. NaN and infinity become null."""
         return "".join(self.json_pieces())
 
     def json_pieces(self) -> Iterator[str]:
         """`to_json` bit by bit, for tables too large to hold as text."""
-        opening = {"summary": self.summary, "tests": self.tests.to_dict("index")}
+        tests = dict(zip(self.tests.index, _records(self.tests), strict=True))
+        opening = {"summary": self.summary, "tests": tests}
         yield _dumps(opening, 2).removesuffix("\n}")
         for name, table in self.tables().items():
             yield f',\n  "{name}": ['
             for position, part in enumerate(in_parts(table)):
-                columns = [_cells(column) for _, column in part.items()]
-                rows = [dict(zip(part, row, strict=True)) for row in zip(*columns, strict=True)]
-                yield f"{',' * bool(position)}\n    {_dumps(rows, None)[1:-1]}"
+                yield f"{',' * bool(position)}\n    {_dumps(_records(part), None)[1:-1]}"
             yield "]"
-        closing = {"networks": self._network_rows(), "notes": self.notes, "settings": self.settings}
+        networks = _records(pd.DataFrame(self._network_rows()))
+        closing = {"networks": networks, "notes": self.notes, "settings": self.settings}
         yield f",{_dumps(closing, 2)[1:]}"
 
     def __str__(self) -> str:
@@ -186,10 +187,14 @@ def in_parts(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table.iloc[at : at + _ROWS_AT_ONCE] for at in range(0, len(table), _ROWS_AT_ONCE))
 
 
+def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    columns = [_cells(column) for _, column in table.items()]
+    return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
 def _cells(column: "pd.Series[Any]") -> list[Any]:
-    return (
-        column.astype(object).where(column.notna(), None) if column.hasnans else column
-    ).tolist()
+    known = np.isfinite(column) if column.dtype.kind == "f" else column.notna()
+    return (column if known.all() else column.astype(object).where(known, None)).tolist()
 
 
 def _dumps(content: Any, indent: int | None) -> str:
