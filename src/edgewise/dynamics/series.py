@@ -1,7 +1,8 @@
 """The graph measures over time, averaged over people."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -9,12 +10,12 @@ from edgewise.dynamics.comparison import People
 from edgewise.dynamics.extraction import Extract
 
 _MOST_TIMES = 60
-_FEWEST_PEOPLE = 3  # fewer would publish somebody's own series
+_FEWEST_PEOPLE = 4  # the values of three would follow from their mean and quartiles
 
 
 def series_table(extracts: Sequence[Extract], people: People | None, step: float) -> pd.DataFrame:
     """Each band's weighted measures in stretches of time: people's mean and quartiles."""
-    groups: Sequence[Hashable] = [None] if people is None else people.groups
+    groups: list[Any] = [None] if people is None else list(people.groups)
     labels = [0] * len(extracts) if people is None else people.labels.tolist()
     everyone = [
         (label, own.series)
@@ -34,7 +35,7 @@ def series_table(extracts: Sequence[Extract], people: People | None, step: float
         for band, table in own.items()
     )
     values = means.reset_index().groupby(["group", "band", "measure", "time"], sort=False)["value"]
-    table = values.agg(n="count", mean="mean")
+    table: pd.DataFrame = values.agg(n="count", mean="mean")
     table = table.assign(low=values.quantile(0.25), high=values.quantile(0.75)).reset_index()
     table = table[table["n"] >= _FEWEST_PEOPLE].sort_values(["group", "time"], kind="stable")
     table["group"] = pd.Index(groups, tupleize_cols=False)[table["group"].to_numpy()]

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from edgewise.errors import require_choice
 from edgewise.methods.options import whole_number
 from edgewise.report.figures.canvas import charts, key
-from edgewise.report.figures.lettering import heading, shortened, wrapped
+from edgewise.report.figures.lettering import heading, wrapped
 from edgewise.report.figures.style import GREY, HIGHER, INK, series_style
 from edgewise.report.figures.view import Positions, View
 
@@ -89,7 +89,7 @@ def nodes(view: View, *, top: int = 40, measures: str | Sequence[str] | None = N
     for axes, measure in zip(panels, chosen, strict=True):
         own = table[(table["measure"] == measure) & table["at"].isin(shown)]
         _by_group(axes, view, own, shown.get_indexer(pd.Index(own["at"])), "value")
-        _rows(axes, [shortened(view.names[node], 0.28 * view.width) for node in shown])
+        _rows(axes, view.short_names(shown, 0.33 * view.width))
         axes.xaxis.set_major_locator(MaxNLocator(4 if columns > 2 else 7, steps=[1, 2, 5, 10]))
         axes.set_title(wrapped(heading(measure), 0.65 * view.width / columns, 8, 2))
     return figure

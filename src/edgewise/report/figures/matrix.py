@@ -1,6 +1,7 @@
 """Every edge as a cell of a matrix, which stays readable where lines would not."""
 
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,15 +13,20 @@ from matplotlib.ticker import MaxNLocator
 from edgewise.report.figures.canvas import canvas, key
 from edgewise.report.figures.lettering import shortened, width_of
 from edgewise.report.figures.panels import Grid, Panel, panels_of, shown_nodes
-from edgewise.report.figures.style import HIGHER, INCH, INK, LOWER, NEGATIVE, POSITIVE
-from edgewise.report.figures.view import View
+from edgewise.report.figures.style import FONT, HIGHER, INCH, INK, LOWER, NEGATIVE, POSITIVE
+from edgewise.report.figures.view import Positions, View
 
 _MOST_NODES = 600
 _MOST_MARKS = 2000
 _FONT, _SMALLEST_FONT = 6.5, 5
 _COLOUR_BAR = 34
 _UNTESTED = "#E2E2E2"
-_MARK = {"marker": "o", "linestyle": "none", "color": INK, "markerfacecolor": "white"}
+_MARK: dict[str, Any] = {
+    "marker": "o",
+    "linestyle": "none",
+    "color": INK,
+    "markerfacecolor": "white",
+}
 _WEIGHTS = LinearSegmentedColormap.from_list("weights", [NEGATIVE, "white", POSITIVE], 255)
 _DIFFERENCES = LinearSegmentedColormap.from_list("differences", [LOWER, "white", HIGHER], 255)
 
@@ -31,13 +37,7 @@ def matrix(view: View) -> Figure:
         shown = shown[np.argsort(np.array(view.communities)[shown], kind="stable")]
     communities = [view.communities[node] for node in shown] if view.communities else []
     panels, count = panels_of(view, shown), len(shown)
-    columns = min(3 if count <= 25 else 2, max(1, int(view.width // 150)))
-    names = [shortened(view.names[node], 0.16 * view.width, _FONT) for node in shown[:100]]
-    margin = max(width_of(name, _FONT) for name in names) + 6
-    grid = Grid(view, panels, columns, 90 + 12 * count, margin)
-    size = min(_FONT, 0.95 * grid.side / count)
-    if size < _SMALLEST_FONT or len(names) < count:
-        grid, names = Grid(view, panels, columns, view.width, 12 * bool(communities)), []
+    grid, names, size = _fitted(view, panels, shown)
 
     tested = [panel for panel in panels if panel.is_difference]
     is_marked = any(panel.found.any() for panel in tested)
@@ -56,13 +56,25 @@ def matrix(view: View) -> Figure:
     for axes, panel, cell in zip(grid.axes(figure), panels, grid.cells, strict=True):
         images["Difference" if panel.is_difference else "Weight"] = _cells(axes, panel, top, grid)
         ticks, labels = _outline_communities(axes, communities, grid.side)
-        ticks, labels = (list(range(count)), names) if names else (ticks, labels)
-        font = size if names else 7
-        axes.set_xticks(ticks, labels, rotation=90 * bool(names), size=font)
-        axes.set_yticks(ticks, labels, rotation=90 * (not names), size=font, va="center")
+        ticks, labels = (np.arange(count).tolist(), names) if names else (ticks, labels)
+        axes.set_xticks(ticks, labels, rotation=90 * bool(names), size=size)
+        axes.set_yticks(ticks, labels, rotation=90 * (not names), size=size, va="center")
         axes.tick_params(length=0, pad=2, labelleft=cell[1] < 1)
     _colour_bars(figure, images, below)
     return figure
+
+
+def _fitted(view: View, panels: list[Panel], shown: Positions) -> tuple[Grid, list[str], float]:
+    """The most compact grid in which every node can be named, the names, and their size."""
+    most, count = max(1, int(view.width // 150)), len(shown)
+    if 0.95 * view.width / count >= _SMALLEST_FONT:
+        names = view.short_names(shown, 0.18 * view.width, _FONT)
+        margin = max(width_of(name, _FONT) for name in names) + 6
+        for columns in (3, 2):
+            grid = Grid(view, panels, min(columns, most), 90 + 12 * count, margin)
+            if (size := min(_FONT, 0.95 * grid.side / count)) >= _SMALLEST_FONT:
+                return grid, names, size
+    return Grid(view, panels, min(2, most), view.width, 12 * bool(view.communities)), [], FONT
 
 
 def _cells(axes: Axes, panel: Panel, top: float, grid: Grid) -> AxesImage:

@@ -1,6 +1,7 @@
 """The nodes of a network figure, with labels that fit their number and their names."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,11 +32,12 @@ class NodeMarks:
         half: float,
         names: Sequence[str],
         communities: Sequence[str] | None,
+        links: Floats,
         priority: Sequence[int],
         loops: bool,
     ) -> None:
         self.unit_places, self.half, self.names, self.loops = unit_places, half, names, loops
-        self.communities = communities
+        self.communities, self.links = communities, links
         self.labels: dict[int, str] = {}
         self.label_places: dict[int, Floats] = {}
         self.is_numbered = False
@@ -83,18 +85,19 @@ class NodeMarks:
         self.labels, self.is_inside = labels, False
         sizes = {n: (width_of(s, self.size), height_of(s, self.size)) for n, s in labels.items()}
         self.label_places = placement.beside(
-            self.places, self.radius, sizes, self.half + 3, solid=not self.are_dots
+            self.places, self.links, self.radius, sizes, self.half + 3, solid=not self.are_dots
         )
 
-    def _look(self, node: int, size: float) -> dict[str, object]:
+    def _look(self, node: int, size: float) -> dict[str, Any]:
         look = {"marker": "o", "markersize": size, "markeredgewidth": 0.6}
         if self.communities is None:
             return look | {"markerfacecolor": "#F4F4F4", "markeredgecolor": "#555555"}
         position = sorted(set(self.communities)).index(self.communities[node])
         style = series_style(position + 1)  # blue, the first, is that of the edges
         fill = tint(style["color"], 0.4 if self.is_inside else 0.8)
-        if self.are_dots or position >= 7:  # too small to tell by colour, or out of colours
-            look["marker"] = series_style(position)["marker"] if self.are_dots else "h"
+        # Dots are too small to tell by colour alone, and after seven the colours repeat.
+        shape = series_style(position)["marker"] if self.are_dots else "ohsp"[position // 7 % 4]
+        look["marker"] = shape
         return look | {"markerfacecolor": fill, "markeredgecolor": style["color"]}
 
     def _members(self) -> dict[str, list[int]]:
@@ -117,6 +120,14 @@ class NodeMarks:
         for nodes in self._members().values():
             look = self._look(nodes[0], 2 * self.radius)
             axes.plot(*self.places[nodes].T, linestyle="none", zorder=4, clip_on=False, **look)
+        if self.are_dots:  # a ring shows which dot a name belongs to
+            ring: dict[str, Any] = {
+                "mfc": "none",
+                "mec": INK,
+                "mew": 0.6,
+                "ms": 2 * self.radius + 3,
+            }
+            axes.plot(*self.places[list(self.label_places)].T, "o", zorder=4, **ring)
         for node, (x, y) in self.label_places.items():
             axes.text(
                 x,

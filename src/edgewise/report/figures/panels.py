@@ -36,10 +36,11 @@ def shown_nodes(view: View, most: int) -> tuple[Positions, str]:
     """All, or the ends of a larger network's leading edges; and a sentence that says so."""
     if len(view.nodes) <= most:
         return np.arange(len(view.nodes)), ""
-    ends = np.column_stack(view.ends(view.leading(view.rows(), most**2))) if view.has_edges else []
-    shown = np.sort(pd.unique(np.ravel(ends))[:most]) if len(ends) else np.arange(most)
-    which = "with the most evident differences" if view.is_tested else "with the largest edges"
-    which = which if len(ends) else "that come first"
+    shown, which = np.arange(most), "that come first"
+    if len(view.result.edges):
+        ends = np.column_stack(view.ends(view.leading(view.rows(), most**2)))
+        shown = np.sort(pd.unique(ends.ravel())[:most])
+        which = "with the most evident differences" if view.is_tested else "with the largest edges"
     return shown, f"Drawn are the {len(shown)} of {len(view.nodes):,} nodes {which}."
 
 
@@ -83,6 +84,8 @@ class Grid:
     ) -> None:
         self.panels, self.width, self.margin = panels, view.width, margin
         self.cells, self.columns = _arranged(view, len(panels), most_columns)
+        if margin:  # a panel between two rows would have no labels to its left
+            self.cells = [(math.ceil(row), column) for row, column in self.cells]
         self.side = min((view.width - margin) / self.columns - _GUTTER, largest)
         self.row_height = _TITLE + self.side + margin
         self.height = self.row_height * (1 + max(row for row, _ in self.cells)) + 4

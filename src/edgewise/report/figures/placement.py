@@ -10,6 +10,7 @@ from edgewise.report.figures.view import Floats
 _STEPS = 120
 _NEIGHBOURS = 3
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_HEADINGS = _SIDES / np.hypot(*_SIDES.T)[:, None]
 
 
 def circle(order: ArrayLike) -> Floats:
@@ -62,19 +63,29 @@ def filling(places: Floats) -> Floats:
 
 
 def beside(
-    places: Floats, radius: float, sizes: dict[int, tuple[float, float]], half: float, solid: bool
+    places: Floats,
+    links: Floats,
+    radius: float,
+    sizes: dict[int, tuple[float, float]],
+    half: float,
+    solid: bool,
 ) -> dict[int, Floats]:
     """The centres of those labels that find room by their nodes, within `half` of the middle.
 
-    Labels take their turn in order, face outwards if they can, and cover no `solid` node.
+    Labels take their turn in order, face away from their node's edges, and cover no `solid` node.
     """
     centres = list(places) if solid else []
     halves, found = [np.full(2, radius)] * len(centres), {}
     for node, size in sizes.items():
         own = np.array(size) / 2
-        outwards = _SIDES @ places[node] / np.hypot(*_SIDES.T)
-        for side in _SIDES[np.argsort(-outwards, kind="stable")]:
-            centre = places[node] + side * (own + radius + 1)
+        towards = (places - places[node]) / cdist(places, places[[node]]).clip(1e-9)
+        pulls = links[node] / (links[node].max() or 1) + 0.1 / len(places)
+        crossed = (_HEADINGS @ towards.T + 0.2).clip(0) ** 2 @ pulls
+        for k in np.argsort(crossed.round(9), kind="stable"):
+            side = _SIDES[k]
+            centre = places[node] + side * (
+                own + radius + 1 - (not solid) * side.all() * radius / 2
+            )
             centre[0] = np.clip(centre[0], own[0] - half, half - own[0]) if side[1] else centre[0]
             gaps = np.abs(np.reshape(centres, (-1, 2)) - centre) - np.reshape(halves, (-1, 2)) - own
             if (np.abs(centre) + own <= half + 1e-6).all() and (gaps.max(axis=1) > 0).all():

@@ -20,7 +20,11 @@ _BEATS, _UNDER, _OVER = HIGHER, tint(HIGHER, 0.18), "#F2F2F2"
 def series(view: View) -> Figure:
     table = view.result.series
     measures, bands = list(table["measure"].unique()), list(view.parts)
-    looks = {group: series_style(k) | {"marker": ""} for k, group in enumerate(view.groups)}
+    looks: dict[Any, dict[str, Any]] = {
+        group: series_style(position) | {"marker": ""}
+        for position, group in enumerate(view.groups)
+        if group is None or (table["group"] == group).any()
+    }
     legend = [key(view.group_name(g), **look) for g, look in looks.items() if g is not None]
     note = (
         "Lines are means over people of the weighted graphs' measures; "
@@ -78,7 +82,7 @@ def _number(value: float) -> str:
 def _error_table(axes: Axes, table: pd.DataFrame, width: float) -> None:
     (rows, bands), (columns, modes) = pd.factorize(table["band"]), pd.factorize(table["mode"])
     size = 7 if width / len(modes) > 50 else 5.5
-    for y, x, cell in zip(rows, columns, table.to_dict("records"), strict=True):
+    for y, x, cell in zip(rows.tolist(), columns.tolist(), table.to_dict("records"), strict=True):
         fill, words, ink = _cell_look(cell)
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=fill, ec="white", linewidth=1.5))
         axes.text(x, y, words, ha="center", va="center", color=ink, size=size)

@@ -32,7 +32,8 @@ class Sheet:
     ) -> None:
         self.view, self.panels = view, panels
         is_small = len(shown) <= _MOST_IN_SMALL_PANELS
-        columns = min(3 if is_small else 2, max(1, int(view.width // 115)))
+        columns = 4 if len(shown) <= _MOST_IF_DENSE and len(view.cells) > 8 else 2 + is_small
+        columns = min(columns, max(1, int(view.width // 115)))
         self.grid = Grid(view, panels, columns, _LARGEST_SMALL_PANEL if is_small else math.inf)
         directed = any(panel.directed for panel in panels)
         if layout is None:  # in a dense network, only a circle keeps every edge clear of the nodes
@@ -45,6 +46,7 @@ class Sheet:
             self.grid.side / 2,
             [view.names[node] for node in shown],
             communities,
+            links,
             _priority(panels, links),
             directed,
         )

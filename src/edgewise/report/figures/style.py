@@ -8,10 +8,11 @@ from functools import cache
 from typing import Any
 
 import matplotlib.style
-from matplotlib import font_manager
+from matplotlib import font_manager, patheffects
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 INCH = 72
 FONT = 7.0
@@ -32,6 +33,7 @@ _FAMILIES = (
 )
 _SETTINGS = {
     "font.size": FONT,
+    "font.sans-serif": ["Arial", "Helvetica", "DejaVu Sans"],  # for an SVG on another computer
     "text.parse_math": False,
     "text.color": INK,
     "text.hinting": "no_hinting",  # so that text is as wide in a PNG as in a PDF
@@ -67,9 +69,23 @@ def _installed_families() -> list[str]:
 @contextmanager
 def styled() -> Iterator[None]:
     """Matplotlib's settings are global, so threads take turns, and the user's come back after."""
-    own = _SETTINGS | {"font.family": _installed_families()}
+    own = _SETTINGS | {"font.family": [*_installed_families(), "sans-serif"]}
     with _LOCK, matplotlib.style.context(["default", own]):
         yield
+
+
+def _beyond_truetype(figure: Figure) -> list[Text]:
+    """Texts in a fallback font, which a PDF needs as outlines.
+
+    Many such fonts are not TrueType. Matplotlib embeds them as if they were, and some viewers then
+    show nothing.
+    """
+    covered = font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_char_index
+    return [
+        text
+        for text in figure.findobj(Text)
+        if not all(covered(ord(letter)) for letter in text.get_text() if letter != "\n")
+    ]
 
 
 class StyledFigure(Figure):
@@ -77,7 +93,15 @@ class StyledFigure(Figure):
 
     def draw(self, renderer: RendererBase) -> None:
         with styled():
-            super().draw(renderer)
+            is_pdf = self.canvas.get_default_filetype() == "pdf"
+            outlined = _beyond_truetype(self) if is_pdf else []
+            for text in outlined:
+                text.set_path_effects([patheffects.Normal()])
+            try:
+                super().draw(renderer)
+            finally:
+                for text in outlined:
+                    text.set_path_effects([])
 
     def savefig(self, fname: Any, **options: Any) -> None:
         with styled():

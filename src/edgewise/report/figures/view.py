@@ -1,6 +1,7 @@
 """What the figures need to know of a result, whichever method made it."""
 
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +15,13 @@ from edgewise.methods.cautions import CANNOT_ANSWER
 from edgewise.methods.measure_options import communities_of
 from edgewise.methods.options import number_within
 from edgewise.report.figures.lettering import plain, shortened
-from edgewise.report.figures.style import INCH
+from edgewise.report.figures.style import FONT, INCH
 from edgewise.results.network import Network
 from edgewise.results.result import Result
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
-_GROUP_ROOM = 90
+_GROUP_ROOM = 68
 
 
 def has_verdicts(result: Result) -> bool:
@@ -48,7 +49,6 @@ class View:
         self.part_column = {"temporal": "network", "dynamics": "band"}.get(self.settings["method"])
         self.parts = self._parts(network)
         self.cells = cells = list(next(iter(self.parts.values())))
-        self.has_edges = bool(len(result.edges))
         self.has_waves = bool(self.settings.get("waves"))
         self.groups = list(dict.fromkeys(c[0] if self.has_waves else c for c in cells))
         self.labels = self._labels({} if labels is None else labels)
@@ -187,13 +187,18 @@ class View:
         names = self.result.edges.filter(regex="^(node|layer)_[ab]$").iloc[rows]
         return self.positions(names, "_a"), self.positions(names, "_b")
 
+    def short_names(self, nodes: Iterable[int], room: float, size: float = FONT) -> list[str]:
+        """Names that would be cut to the same words get their node's number."""
+        nodes = list(nodes)
+        cut = {node: shortened(self.names[node], room, size) for node in nodes}
+        counts = Counter(cut.values())
+        return [cut[node] + f" #{node + 1}" * (counts[cut[node]] > 1) for node in nodes]
+
     def edge_names(self, rows: Positions, room: float) -> list[str]:
-        edges, names = self.result.edges, []
-        for row, a, b in zip(rows, *self.ends(rows), strict=True):
-            part = edges[self.part_column].iloc[row] if self.part_column else ""
+        ends, names = self.short_names(np.concatenate(self.ends(rows)), room / 2), []
+        for row, first, second in zip(rows, ends, ends[len(rows) :], strict=False):
+            part = self.result.edges[self.part_column].iloc[row] if self.part_column else ""
             directed = self.is_directed(part)
-            first = shortened(self.names[a], room / 2)
-            second = shortened(self.names[b], room / 2)
             where = f" ({plain(part)})" if len(self.parts) > 1 and not directed else ""
             names.append(f"{first} {'→' if directed else '—'} {second}{where}")
         return names
