@@ -225,7 +225,7 @@ def relabelled(
         values = runner.call(lambda cancel: measured(fits, fitter.column_nodes, cancel))
         if not fitter.compiled or measured.has_functions or wanted.statistics:
             resources.claim({"your functions": [fits.networks, observed.own, *values]})
-        verdicts, tested = procedure.run(dataset, fitter, fits, runner, n_resamples, seed)
+        verdicts, tested = procedure.run(dataset, runner, n_resamples, seed, (fitter, fits))
         each = min(n_resamples, options.enough_resamples(alpha))
         repeats = procedure.subsampled(dataset, runner, settings["subsamples"], each, seed)
 

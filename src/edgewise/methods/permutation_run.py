@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from edgewise.resampling.relabelling import Relabelling
 from edgewise.resampling.runner import Block, Runner
 from edgewise.resampling.statistics import Comparison, Statistics
 from edgewise.resampling.verdicts import Verdicts
+
+Fitted: TypeAlias = tuple[Fitter, Fits]  # of the data as given
 
 _MOST_KEPT = 250_000_000  # numbers, over all draws
 
@@ -41,21 +44,22 @@ class Procedure:
         return Statistics(fitter, comparison, self.edges, self.measures, self.functions)
 
     def run(
-        self, dataset: Dataset, fitter: Fitter, fits: Fits, runner: Runner, draws: int, seed: int
+        self, dataset: Dataset, runner: Runner, draws: int, seed: int, given: Fitted | None = None
     ) -> tuple[Verdicts, Fits]:
-        """From the `fits` of the data as given. Also returns the fits that were tested."""
-        test, fits = self.prepare(dataset, fitter, fits, runner, draws)
+        """Also returns the fits that were tested, which are those `given` where that will do."""
+        test, fits = self.prepare(dataset, runner, draws, given)
         return Verdicts(test, test.run(runner, seed), self.correction), fits
 
     def prepare(
-        self, dataset: Dataset, fitter: Fitter, fits: Fits, runner: Runner, draws: int
+        self, dataset: Dataset, runner: Runner, draws: int, given: Fitted | None = None
     ) -> tuple[Relabelling, Fits]:
         null = NullModel(dataset.observations)
         if not self.classic:
             null = free_margins(dataset.observations, dataset.plan, self.estimator.indifference)
-        if null.standardised:
+        if given is None or null.standardised:
             fitter = self.estimator.prepare(null.data)
-            fits = _fit_standardised(fitter, dataset, runner)
+            given = fitter, (fit_groups if given is None else _refit)(fitter, dataset, runner)
+        fitter, fits = given
         statistics = self.statistics(fitter, dataset, self.classic)
         test = runner.call(
             lambda cancel: Relabelling(
@@ -97,9 +101,7 @@ class Procedure:
             part = dataset.units(equal_subsample(dataset.plan, rng))
             with suppress(InputError):
                 self.estimator.check(part.samples(), part.names)
-                fitter = self.estimator.prepare(part.observations)
-                fits, own_seed = fit_groups(fitter, part, inner), int(rng.integers(2**31))
-                return alone.run(part, fitter, fits, inner, draws, own_seed)[0].networks().value
+                return alone.run(part, inner, draws, int(rng.integers(2**31)))[0].networks().value
             return None
 
         found: list[Floats | None] = []
@@ -119,7 +121,7 @@ def require_unequal_groups(dataset: Dataset) -> None:
         )
 
 
-def _fit_standardised(fitter: Fitter, dataset: Dataset, runner: Runner) -> Fits:
+def _refit(fitter: Fitter, dataset: Dataset, runner: Runner) -> Fits:
     try:
         return fit_groups(fitter, dataset, runner)
     except InputError as error:

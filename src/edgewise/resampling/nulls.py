@@ -138,6 +138,6 @@ def _scaled_from(end: float, column: Floats) -> Floats:
 
 
 def _standardised(column: Floats) -> Floats:
-    centred = column - np.median(column)
+    centred = column - np.partition(column, len(column) // 2)[len(column) // 2]
     centred /= np.abs(centred).max() or 1.0
     return np.asarray((centred - centred.mean()) / (centred.std(ddof=1) or 1.0))

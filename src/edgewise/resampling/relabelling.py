@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,9 @@ from edgewise.estimators.base import Cancel, Fits, Floats
 from edgewise.resampling.corrections import Family
 from edgewise.resampling.designs import Plan
 from edgewise.resampling.nulls import NullModel
-from edgewise.resampling.runner import Block, Runner, batch_size
+from edgewise.resampling.runner import VECTOR, Block, Runner, batch_size, blocks_of
 from edgewise.resampling.statistics import Statistics, Summaries
+from edgewise.resampling.strata import Labels
 
 
 @dataclass
@@ -75,10 +77,14 @@ class Relabelling:
         self.contrasts = Family(edges[0, 1:] - self.edge_rounding)
 
     def __call__(self, block: Block, cancel: Cancel) -> Tally:
+        return self._tally(self._labels(block), cancel)
+
+    def _labels(self, block: Block) -> Labels:
         if self.exact:
-            labels = self.design.numbered(1 + block.start + np.arange(block.size))
-        else:
-            labels = self.design.draw(block.rng(), block.size)
+            return self.design.numbered(1 + block.start + np.arange(block.size))
+        return self.design.draw(block.rng(), block.size)
+
+    def _tally(self, labels: Labels, cancel: Cancel) -> Tally:
         fits = self.statistics.fitter.fit(self.plan.weights(labels), cancel, precise=False)
         with np.errstate(all="ignore"):  # a failed fit may hold anything
             edges, summaries = self.statistics(fits, cancel)
@@ -100,20 +106,31 @@ class Relabelling:
             odds=[odds],
         )
 
-    def run(
-        self, runner: Runner, seed: int, settled: Callable[[Tally], bool] | None = None
-    ) -> Tally:
-        """Stops as soon as the draws so far are `settled`."""
-        total: list[Tally] = []
-
-        def absorb(tally: Tally) -> bool:
-            if total:
-                total[0].add(tally)
-            else:
-                total.append(tally)
-            return settled is not None and settled(total[0])
-
+    @property
+    def _block_size(self) -> int:
         networks, rows = self.plan.groups * self.plan.waves, len(self.plan.labels) * self.plan.waves
-        size = batch_size(self.nodes, rows, networks, self.statistics.fitter.compiled)
-        runner.run_blocks(self, absorb, draws=self.draws, block_size=size, seed=seed)
+        return batch_size(self.nodes, rows, networks, self.statistics.fitter.compiled)
+
+    def run(self, runner: Runner, seed: int) -> Tally:
+        total: list[Tally] = []
+        absorb = partial(_add_to, total)
+        runner.run_blocks(self, absorb, draws=self.draws, block_size=self._block_size, seed=seed)
         return total[0]
+
+    def run_until(self, settled: Callable[[Tally], bool], seed: int, cancel: Cancel) -> Tally:
+        """The draws of `run`, on this thread, and at first only a vector at a time."""
+        total: list[Tally] = []
+        for block in blocks_of(self.draws, self._block_size, seed):
+            cuts = [at for at in (VECTOR, 2 * VECTOR, 4 * VECTOR) if block.start < at < block.size]
+            for labels in np.split(self._labels(block), cuts):
+                _add_to(total, self._tally(labels, cancel))
+                if cancel[0] or settled(total[0]):
+                    return total[0]
+        return total[0]
+
+
+def _add_to(total: list[Tally], tally: Tally) -> None:
+    if total:
+        total[0].add(tally)
+    else:
+        total.append(tally)

@@ -12,6 +12,8 @@ from edgewise.resampling.checkpoint import Checkpoint
 from edgewise.resampling.progress import Progress
 from edgewise.resampling.threads import Item, Mapper, Outcome, Work, on_threads
 
+VECTOR = 16  # draws that the kernels fit as one
+
 
 class Block(NamedTuple):
     """A run of draws with a random stream of its own."""
@@ -25,10 +27,14 @@ class Block(NamedTuple):
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(self.number,)))
 
 
+def blocks_of(draws: int, size: int, seed: int) -> list[Block]:
+    return [Block(seed, i, at, min(size, draws - at)) for i, at in enumerate(range(0, draws, size))]
+
+
 def batch_size(nodes: int, rows: int, networks: int, compiled: bool) -> int:
     """Whole vectors of draws: enough to hide Python's overhead, few enough to fit in cache."""
     work = (4 * nodes**2 + rows) * networks // 2
-    return 16 * int(np.clip(20_000 // work, 1, 8)) if compiled else 16
+    return VECTOR * (int(np.clip(20_000 // work, 1, 8)) if compiled else 1)
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,5 @@ class Runner:
         seed: int,
     ) -> None:
         """Split `draws` into blocks. The result depends on `seed` and `block_size` alone."""
-        starts = range(0, draws, block_size)
-        blocks = [Block(seed, i, at, min(block_size, draws - at)) for i, at in enumerate(starts)]
+        blocks = blocks_of(draws, block_size, seed)
         self.run(work, absorb, blocks, [block.size for block in blocks])

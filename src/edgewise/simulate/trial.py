@@ -13,7 +13,6 @@ from edgewise.data.dataset import Dataset
 from edgewise.estimators.base import Cancel, Estimator, Floats, Observations
 from edgewise.measures.chosen import Measures
 from edgewise.measures.edges import EdgeIndex
-from edgewise.methods.estimation import fit_groups
 from edgewise.methods.likelihood_ratio import edge_pvalues
 from edgewise.methods.permutation_run import Procedure
 from edgewise.resampling.corrections import adjust
@@ -66,11 +65,9 @@ class Trial:
             self.estimator, self.classic, edges, Measures(), (), correction, watched
         )
         self.estimator.check(dataset.samples(), dataset.names)
-        fitter = self.estimator.prepare(dataset.observations)
-        fits = fit_groups(fitter, dataset, runner)
-        test = procedure.prepare(dataset, fitter, fits, runner, self.n_resamples)[0]
+        test = procedure.prepare(dataset, runner, self.n_resamples)[0]
         settled = partial(cannot_reject, test, self.whole, self.alpha, correction)
-        tally = test.run(runner, seed, settled if self.stop_early else None)
+        tally = test.run_until(settled, seed, cancel) if self.stop_early else test.run(runner, seed)
         if self.stop_early and settled(tally):
             return Decisions(np.zeros(self.relabelled, np.bool_), tally.usable)
         verdicts = Verdicts(test, tally, correction)
