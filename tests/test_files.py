@@ -45,6 +45,11 @@ FORMS = {
     "comments of several lines": lambda t: plain(
         t.assign(remarks=[f"Well,\nno {i}" for i in t.index])
     ).encode(),
+    "export details": lambda t: f"Exported,2024-01-01\nBy,AB\n{plain(t)}".encode(),
+    "names of scales": lambda t: f"Mood,Mood,Mood,Sleep,Sleep,Sleep,Arm\n{plain(t)}".encode(),
+    "units": lambda t: plain(t).replace("\n", "\ncm,ml,1-5,,s,s,\n", 1).encode(),
+    "two files pasted together": lambda t: (plain(t[:99]) + plain(t[99:])).encode(),
+    "no last line end": lambda t: plain(t).strip().encode(),
     "SPSS blanks": lambda t: plain(t, na_rep=" ").encode(),
 }
 
@@ -80,6 +85,10 @@ def test_messages_give_the_row_as_a_spreadsheet_shows_it(tmp_path, table):
         (b'a,b,group\n1,2,x\n1,"2,x\n1,2,x\n', "quote"),
         (b'a,b,c\n1,2,"x\n1,2,x\n1,2,"x\n1,2,x\n', "quote in row 2"),
         (b"a;b;group\n" + b"1.250;1,5;x\n980;2;y\n870;3;x\n" * 9, "decimals or thousands"),
+        (b"a;b;group\n" + b"1.250;1;x\n980;2;y\n870;3;x\n" * 9, "decimals or thousands"),
+        (b"a,b,group\n" + b"(1.5),1,x\n(2.5),2,y\n0.5,3,x\n" * 9, "holds numbers, but also"),
+        (b"a,b,group\n1,2,x\n2,1,y\n2,2,y\n1,2", "cut off: its last row, 5,"),
+        (b"1.5,2.5,x\n2.1,1.3,x\n2.2,2.4,x\n", "first row that names the columns"),
         (bytes(range(256)), "not text"),
         (b"a;b;group\n" + b"1,250;1;x\n980;2;y\n870;3;x\n" * 9, "decimals or thousands"),
     ],
@@ -90,7 +99,57 @@ def test_unusable_files(tmp_path, content, message):
         edges(tmp_path / "data.csv")
 
 
-@pytest.mark.parametrize(("name", "message"), [("gone.csv", "Cannot read"), ("data.sav", "as CSV")])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("survy.csv", "Did you mean 'survey.csv'"), ("data.zip", "Unpack"), ("", "Cannot read")],
+)
 def test_files_that_cannot_be_opened(tmp_path, name, message):
+    for present in ("survey.csv", "data.zip"):
+        (tmp_path / present).write_text("a,b\n1,2\n")
     with pytest.raises(ew.InputError, match=message):
         ew.read(tmp_path / name)
+
+
+def test_what_is_skipped_is_counted_and_is_no_participant(tmp_path, table):
+    items = table.drop(columns="group")
+    totals = ",".join(["Total", *map(str, items.sum()[1:])])
+    body = plain(items[200:], header=False)
+    text = f"Study 2\n{plain(items[:200])}\n{body}{totals}\n\nSource: our own survey"
+    (tmp_path / "data.csv").write_text(text, encoding="utf-8")
+    result = ew.permutation_test({"a": tmp_path / "data.csv", "b": items}, n_resamples=9, rng=1)
+    assert (result.edges["difference"].abs() < 1e-12).all()
+    assert list(result.notes[:3]) == [
+        "In data.csv, skipped 1 row (no. 1) above the column names.",
+        "In data.csv, skipped 2 empty rows.",
+        "In data.csv, skipped 2 rows (no. 404 and 406) of totals or remarks below the data.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene,s1,s2\nTP53,1,2\nEGFR,3,4\nKRAS,5,1\nMAX,2,2\n",
+        "group,a,b\nAverage,1,2\nHigh,3,4\nHigh,5,1\nAverage,2,2\n",
+        "group,a,b\nx,refused,refused\nx,3,4\ny,5,1\ny,2,2\n",
+        "id,a,b\nP1,1,2\nP2,3,4\nP3,5,1\nP4,,\n",
+    ],
+)
+def test_rows_that_only_look_like_headers_or_totals(tmp_path, text):
+    (tmp_path / "data.csv").write_text(text)
+    assert list(ew.read(tmp_path / "data.csv").index) == [2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(("thousands", "decimal"), [",.", ".,", " ,", "'."])
+def test_thousands_beyond_doubt(tmp_path, table, thousands, decimal):
+    table = table.assign(q3=(table["q3"] * 900 + 1000).round(1), q4=table["q4"] * 100 // 1 + 5000)
+    marks = str.maketrans(",.", thousands + decimal)
+    written = table.assign(
+        q3=[f"{x:,}".translate(marks) for x in table["q3"]],
+        q4=[f"{x:,.0f}".translate(marks) for x in table["q4"]],
+    )
+    (tmp_path / "data.csv").write_text(plain(written, sep=";", decimal=decimal), encoding="utf-8")
+    found, expected = (
+        ew.permutation_test(data, "group", n_resamples=9, rng=1).description
+        for data in (tmp_path / "data.csv", table)
+    )
+    assert_frame_equal(found, expected)

@@ -85,7 +85,7 @@ def compared_groups(
 def _joined(stacked: Stacked, grouping: Grouping, selection: Selection) -> Grouping:
     """Without the samples that a layer lacks, unless the rule for gaps can use them."""
     if not stacked.absent:
-        return grouping
+        return grouping._replace(notes=[*stacked.notes, *grouping.notes])
     phrases, labels = phrases_of(grouping.names, []), grouping.labels
     complete, note = on_absent(stacked.absent, labels, phrases)
     require_rows(phrases, labels[complete], f" in every layer. {note[:-1]}")
@@ -125,7 +125,7 @@ def _stack(data: Any, selection: Selection, design: DesignOptions) -> Stacked:
     exclude = [name for name in as_list(selection.exclude) if fold(name) not in map(fold, roles)]
     if (layers := as_layers(data)) is not None:
         return join_layers(layers, replace(selection, exclude=exclude), roles)
-    return stack(data, selection.named(), exclude, selection.encoding, roles)
+    return stack(data, selection.named(), exclude, selection.encoding, selection.sheet, roles)
 
 
 def _build(

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data.features import Feature
+from edgewise.data.labels import labelled_gaps
 from edgewise.data.roles import (
     MOST_ANSWERS,
     is_named_as_id,
@@ -16,12 +17,13 @@ from edgewise.data.roles import (
     role_of_numbers,
     role_of_text,
 )
-from edgewise.data.text import Column, Levels, fold, levels_of, number
+from edgewise.data.text import Column, Label, Levels, fold, levels_of, number, numbers_of, value_of
 from edgewise.errors import listed
 from edgewise.estimators.base import VariableType
 
 _YES = {"yes", "y", "true", "t", "present", "ja", "oui", "si", "sí"}
 _NO = {"no", "n", "false", "f", "absent", "nein", "nee", "non"}
+_MARKED_NUMBER = re.compile(r"[(<>~$€£ ]*[-+]?\d*[.,]?\d+[-+)*$€£ ]*")  # "(0.5)", "<3", "2-"
 _LOWER_ANSWER = re.compile(r"(not?|un|in|non|dis|neg|never|low).*")
 
 
@@ -34,12 +36,16 @@ class Reading(NamedTuple):
     in_words: bool = False  # the values are positions on a scale of words
     fault: str | None = None  # what is wrong with it as a node
     categories: tuple[str, ...] = ()  # the unordered answers that the values stand for
+    labels: tuple[Label, ...] = ()  # the value labels whose codes the values are
 
 
 def read_column(
-    column: Column, groups: NDArray[np.intp], missing_codes: Sequence[object], nominal: bool
+    column: Column,
+    groups: NDArray[np.intp],
+    missing_codes: Sequence[object],
+    declared: VariableType | None,
 ) -> Reading:
-    """If it is declared `nominal`, no word in it is taken for a slip."""
+    """If it is `declared` nominal, no word in it is taken for a slip."""
     if is_temporal(column):
         return Reading(None, "a date")
     if column.dtype.kind in "biuf":
@@ -49,17 +55,29 @@ def read_column(
     levels = levels_of(column, missing_codes)
     if not levels.keys:
         return Reading(None, "empty")
-    numbers = np.array([number(key) for key in levels.keys])
+    numbers, nominal = numbers_of(levels.keys), declared == "nominal"
+    labels = {k: cell for k, (cell, *_) in enumerate(levels.spellings) if isinstance(cell, Label)}
+    scores = {
+        k: label
+        for k, label in labels.items()
+        if label.is_score or (declared and not nominal and not np.isnan(value_of(label)))
+    }
+    numbers[list(labels)] = [value_of(labels[k]) if k in scores else np.nan for k in labels]
     values, filled = np.append(numbers, np.nan)[levels.codes], levels.codes >= 0
     if not np.isnan(numbers).any():
         reading = _from_numbers(column, values, groups, missing_codes)
+        if own := tuple(scores.values()):
+            fault = None if declared else labelled_gaps(column.name, own)
+            return reading._replace(labels=own, fault=fault)
         return reading._replace(fault=_ambiguous_marks(column, levels) or reading.fault)
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         return Reading(np.where(filled, column.cat.codes, np.nan), in_words=True)
     role = role_of_text(column.name, levels)
-    if nominal and len(levels.keys) > 2:
+    if (nominal or len(labels) == len(numbers)) and len(levels.keys) > 2:
         return _as_categories(levels, role)
-    mostly_numbers = np.isfinite(values).sum() > max(filled.sum(), len(values) / 2) / 2
+    marked = np.array([*(bool(_MARKED_NUMBER.fullmatch(key)) for key in levels.keys), False])
+    figures = np.isfinite(values) | (marked[levels.codes] & np.isfinite(values).any())
+    mostly_numbers = figures.sum() > max(filled.sum(), len(values) / 2) / 2
     mostly_numbers |= isinstance(column.name, Feature) and np.isfinite(values).any()  # "<LOD"
     if mostly_numbers and not is_named_as_id(column.name, len(levels.keys)):
         return Reading(None, fault=_stray_text(column, filled & np.isnan(values), "numbers"))

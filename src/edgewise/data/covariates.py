@@ -29,7 +29,7 @@ class Covariates:
         self.marks: dict[Hashable, str] = {}
         self.nominal = set()
         for name, column in table.items():
-            reading = read_column(column, labels, missing_codes, declared.get(name) == "nominal")
+            reading = read_column(column, labels, missing_codes, declared.get(name))
             if reading.fault or reading.values is None:
                 raise InputError(
                     reading.fault

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from edgewise.data.dataset import Dataset, Study
 from edgewise.data.design import Keys
-from edgewise.data.text import fold, number
+from edgewise.data.text import fold, value_of
 from edgewise.errors import InputError, counted, joined, listed
 from edgewise.estimators import requirements
 from edgewise.estimators.base import Floats, varying
@@ -101,7 +101,7 @@ class Diary(Study):
 def _times(column: "pd.Series[Any]") -> tuple[Floats, bool]:
     """Beep numbers as they are, and dates as days; and whether they were dates."""
     codes, written = pd.factorize(column)
-    times = np.array([number(fold(value)) for value in written])
+    times = np.array([value_of(value) for value in written])
     if daily := bool(np.isnan(times).any() or ((times > 19e6) & (times < 21e6)).all()):
         # Without its time zone, a day has 24 hours also when the clocks change.
         local = [

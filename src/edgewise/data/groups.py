@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.data.text import Column, fold, levels_of, number, taken_as_gaps
+from edgewise.data.text import Column, Label, fold, levels_of, number, taken_as_gaps
 from edgewise.errors import InputError, counted, listed, suggestion
 
 
@@ -25,10 +25,11 @@ def find_groups(
 ) -> Grouping:
     levels = levels_of(column, missing_codes, keep=wanted or ())
     names = [_name(spellings[0]) for spellings in levels.spellings]
+    codes = [cell.code for cell, *_ in levels.spellings if isinstance(cell, Label)]
     if wanted is None:
-        order = _natural_order(column, levels.keys)
+        order = _natural_order(column, levels.keys, codes)
     else:
-        order = [_position(name, levels.keys, names, noun) for name in wanted]
+        order = [_position(name, levels.keys, codes, names, noun) for name in wanted]
         if len(set(order)) < len(order):
             raise InputError(f"`{noun}s=` names one {noun} twice: {listed(wanted)}.")
     position = np.full(len(names) + 1, -1)
@@ -58,17 +59,24 @@ def _name(written: Any) -> Hashable:
     return written if isinstance(written, Hashable) else str(written)
 
 
-def _natural_order(column: Column, keys: list[str]) -> list[int]:
+def _natural_order(column: Column, keys: list[str], codes: list[Any]) -> list[int]:
     ranks: Sequence[Any] = [number(key) for key in keys]
     if isinstance(column.dtype, pd.CategoricalDtype):
         categories = [fold(category) for category in column.cat.categories]
         ranks = [categories.index(key) for key in keys]
+    elif len(codes) == len(keys):  # several files' labels, joined
+        ranks = [(isinstance(code, str), code) for code in codes]
     elif np.isnan(ranks).any():
         ranks = keys
     return sorted(range(len(keys)), key=ranks.__getitem__)
 
 
-def _position(name: Hashable, keys: list[str], names: list[Hashable], noun: str) -> int:
+def _position(
+    name: Hashable, keys: list[str], codes: list[Any], names: list[Hashable], noun: str
+) -> int:
+    """A labelled group may also be named by its code."""
+    if fold(name) not in keys and len(codes) == len(keys):
+        keys = [fold(code) for code in codes]
     if fold(name) not in keys:
         raise InputError(f"There is no {noun} {str(name)!r}. {suggestion(name, names)}")
     return keys.index(fold(name))

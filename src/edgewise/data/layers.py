@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 from edgewise.data import containers
 from edgewise.data.axes import Axis, require_distinct_ids, row_axes, sheet_ids, upright
 from edgewise.data.features import Feature, spelled
-from edgewise.data.read import read_table
+from edgewise.data.files.source import Source
+from edgewise.data.read import read_source
 from edgewise.data.selection import Selection, as_list
 from edgewise.data.tables import Stacked, as_table, find_columns
 from edgewise.data.text import fold
@@ -62,8 +64,11 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
             "Layers need a sample sheet, `samples=`, with a row for each sample: its id, which "
             "shows which way round each table is, and its group."
         )
+    notes: list[str] = []
     tables = {
-        name: table_of(known_way_round.get(name, source), selection.encoding)
+        name: table_of(
+            known_way_round.get(name, source), selection.encoding, selection.sheet, notes
+        )
         for name, source in given.layers.items()
     }
     seen = {
@@ -72,9 +77,9 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
         for axis in (*row_axes(t), Axis.of(t.columns))
         for key in axis.keys
     }
-    sheet = table_of(sheet_source, selection.encoding)
+    sheet = table_of(sheet_source, selection.encoding, selection.sheet, notes)
     ids = sheet_ids(sheet, seen)
-    layers, notes = {}, []
+    layers = {}
     for name, table in tables.items():
         own = Axis.of(table.index)
         if name not in known_way_round:
@@ -110,11 +115,14 @@ def join_layers(given: Layers, selection: Selection, roles: list[Hashable]) -> S
     )
 
 
-def table_of(source: Any, encoding: str | None) -> pd.DataFrame:
+def table_of(
+    source: Any, encoding: str | None, sheet: str | int | None, notes: list[str]
+) -> pd.DataFrame:
     if not isinstance(source, str | os.PathLike):
-        return as_table(source)
+        return as_table(source, notes=notes)
     # Ids and names such as 1.10 or 007 must stay as they are written.
-    return as_table(read_table(source, encoding, text_columns=1).reset_index(drop=True))
+    table = read_source(Source(Path(source).expanduser(), encoding, sheet, text_columns=1))
+    return as_table(table.reset_index(drop=True), notes=notes)
 
 
 def _require_named_features(layer: str, names: "pd.Index[Any]") -> None:

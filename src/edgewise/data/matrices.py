@@ -70,7 +70,7 @@ def from_matrices(
         given = list(data.values())[grouping.labels.tolist().index(position)]
         if not isinstance(given, Correlations):
             given = _reduced(given, selection, covariates, f"group {str(name)!r}", notes)
-        tables[name] = _labelled(given.matrix, selection.encoding, f"group {str(name)!r}", notes)
+        tables[name] = _labelled(given.matrix, selection, f"group {str(name)!r}", notes)
         sizes.append(int(given.n))
     columns = dict.fromkeys(column for table in tables.values() for column in table.columns)
     held, named = find_columns(covariates, columns, "covariates"), selection.named()
@@ -94,9 +94,9 @@ def _reduced(
     return Correlations(pd.DataFrame(values, columns=dataset.nodes).corr(), n=len(values))
 
 
-def _square(source: Any, encoding: str | None, where: str) -> pd.DataFrame:
+def _square(source: Any, selection: Selection, where: str, notes: list[str]) -> pd.DataFrame:
     """With the nodes' names on its columns, and its rows in their order."""
-    table = as_frame(source, encoding)
+    table = as_frame(source, selection.encoding, selection.sheet, notes)
     if sum(bool(re.fullmatch(r"-?\d*[.,]\d+\**", str(name))) for name in table.columns) > 1:
         raise InputError(f"The matrix of {where} starts with numbers. Add a header of names.")
     firsts = levels_of(table.iloc[:, 0]).keys
@@ -129,9 +129,9 @@ def _square(source: Any, encoding: str | None, where: str) -> pd.DataFrame:
     return table
 
 
-def _labelled(source: Any, encoding: str | None, where: str, notes: list[str]) -> pd.DataFrame:
+def _labelled(source: Any, selection: Selection, where: str, notes: list[str]) -> pd.DataFrame:
     """A whole correlation matrix."""
-    table = _square(source, encoding, where)
+    table = _square(source, selection, where, notes)
     cells = np.column_stack([_numbers(column, where) for _, column in table.items()])
     diagonal = np.where(np.isnan(cells.diagonal()), 1, cells.diagonal())
     if not ((diagonal > 0) & (diagonal < np.inf)).all():
@@ -158,7 +158,7 @@ def _labelled(source: Any, encoding: str | None, where: str, notes: list[str]) -
 
 def stated_network(source: Any) -> pd.DataFrame:
     """Edge weights from a table or file. One triangle is enough."""
-    table, where = _square(source, None, "weights"), "weights"
+    table, where = _square(source, Selection(), "weights", []), "weights"
     if not 2 <= len(table) <= MOST_FEATURES:
         raise InputError(f"A network needs 2 to {MOST_FEATURES:,} nodes; got {len(table):,}.")
     cells = np.column_stack([_numbers(column, where) for _, column in table.items()])

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edgewise.data import qualtrics
 from edgewise.data.columns import Reading, fixed_in_groups, read_column
 from edgewise.data.features import Feature
+from edgewise.data.labels import on_labels
 from edgewise.data.roles import is_named_as_id, is_named_as_occasion, require_independent_rows
 from edgewise.data.selection import MOST_FEATURES, Selection, as_list
 from edgewise.data.tables import find_columns
@@ -49,13 +51,13 @@ def choose_nodes(
         if name is not None and is_named_as_id(name, len(table)):
             ids = table.index.get_level_values(level).to_series()
             require_independent_rows(ids, labels, design_ids, "drop that index")
-    nodes, left_out, codings = {}, [], defaultdict(list)
+    nodes, left_out, unanswered, codings = {}, [], [], defaultdict(list)
     layered = any(isinstance(name, Feature) for name in table.columns)
+    records = set() if layered or named else qualtrics.own_columns(table.columns)
     for name, column in table.items():
         if name in others:
             continue
-        nominal = declared.get(name) == "nominal"
-        reading = read_column(column, labels, as_list(selection.missing_codes), nominal)
+        reading = read_column(column, labels, as_list(selection.missing_codes), declared.get(name))
         insisted = name in declared or name in (named or ())
         if reading.role == "an id" and not insisted:
             remedy = f"say so with `exclude=[{str(name)!r}]`"
@@ -69,6 +71,9 @@ def choose_nodes(
             role = role or "an occasion"
         if reading.categories and not selection.categories:
             role = role or f"text with {len(reading.categories)} categories"
+        if name in records and not insisted:
+            unanswered.append(name)
+            continue
         if role and not insisted:
             left_out.append(f"{str(name)!r} ({role})")
             continue
@@ -79,12 +84,15 @@ def choose_nodes(
     notes = [f"Left out {joined(left_out, 20)}."] if left_out else []
     if any("categories)" in entry for entry in left_out):
         notes[0] += " To use answers in words, recode them as numbers."
+    if unanswered:
+        notes.append(f"Left out Qualtrics' own columns: {listed(unanswered, 20)}.")
     if len(nodes) < 2:
         raise InputError(
             " ".join([f"A network needs at least two nodes; got {len(nodes)}.", *notes])
         )
     _require_few_nodes(len(nodes), "nodes", selection)
     notes += [f"Read {listed(names)} as binary: {how}." for how, names in codings.items() if how]
+    notes += on_labels({n: r.labels for n, r in nodes.items() if r.labels and n not in declared})
     return nodes, notes + (_on_categories(nodes, declared) if selection.categories else [])
 
 

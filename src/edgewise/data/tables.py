@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data.features import SHEET, Feature, spelled
-from edgewise.data.read import read
+from edgewise.data.labels import require_same_codes
+from edgewise.data.read import NOTES, read
 from edgewise.data.text import fold
 from edgewise.errors import InputError, listed, suggestion
 
@@ -24,15 +25,23 @@ class Stacked(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def as_table(data: Any, encoding: str | None = None) -> pd.DataFrame:
-    table = as_frame(data, encoding)
+def as_table(
+    data: Any,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    notes: list[str] | None = None,
+) -> pd.DataFrame:
+    table = as_frame(data, encoding, sheet, notes)
     require_not_a_network(table)
     return table
 
 
-def as_frame(data: Any, encoding: str | None) -> pd.DataFrame:
+def as_frame(
+    data: Any, encoding: str | None, sheet: str | int | None = None, notes: list[str] | None = None
+) -> pd.DataFrame:
+    """Adds to `notes` what was done when the table was read from its file, now or earlier."""
     if isinstance(data, str | os.PathLike):
-        table = read(data, encoding=encoding)
+        table = read(data, encoding=encoding, sheet=sheet)
     elif isinstance(data, pd.DataFrame):
         table = data
     elif type(data).__module__.startswith("polars") and hasattr(data, "get_columns"):
@@ -45,9 +54,14 @@ def as_frame(data: Any, encoding: str | None) -> pd.DataFrame:
         raise _matrix_refusal()
     else:
         raise InputError(
-            "`data` must be a pandas or polars DataFrame, the path of a CSV file, a mapping "
+            "`data` must be a pandas or polars DataFrame, the path of a file, a mapping "
             f"from each group's name to one of those, or `Layers`; got {type(data).__name__}."
         )
+    if NOTES in table.attrs:
+        if notes is not None:
+            notes += [note for note in table.attrs[NOTES] if note not in notes]
+        table = table.copy(deep=False)
+        table.attrs = {}  # which pandas would copy for every column
     if table.empty:
         raise InputError("The table has no rows or no columns.")
     if len(table) > MOST_ROWS:
@@ -141,6 +155,7 @@ def stack(
     needed: Sequence[Hashable] | None,
     exclude: Sequence[Hashable],
     encoding: str | None,
+    sheet: str | int | None,
     roles: Sequence[Hashable],
 ) -> Stacked:
     """One table without the `exclude`d columns. Several are aligned by column name.
@@ -148,7 +163,11 @@ def stack(
     Each must have the columns with `roles` in the design, perhaps as its index.
     """
     parts = data if isinstance(data, Mapping) else {None: data}
-    tables = {key: _with_roles(as_table(part, encoding), roles) for key, part in parts.items()}
+    notes: list[str] = []
+    tables = {
+        key: _with_roles(as_table(part, encoding, sheet, notes), roles)
+        for key, part in parts.items()
+    }
     if not tables:
         raise InputError("`data` is an empty mapping.")
     everywhere = dict.fromkeys(name for table in tables.values() for name in table.columns)
@@ -156,13 +175,14 @@ def stack(
     if dropped:
         tables = {key: t.drop(columns=dropped, errors="ignore") for key, t in tables.items()}
     if not isinstance(data, Mapping):
-        return Stacked(tables[None], None)
+        return Stacked(tables[None], None, notes=notes)
 
     kept = [name for name in everywhere if name not in dropped]
     required = kept if needed is None else find_columns(needed, kept, "variables")
     required = [*required, *(n for n in kept if fold(n) in map(fold, roles) and n not in required)]
     require_same_columns(tables, required)
     shared = [name for name in kept if all(name in table.columns for table in tables.values())]
+    require_same_codes({key: table[required] for key, table in tables.items()})
     named = [
         table[shared].set_axis([f"{row} of {key}" for row in table.index])
         if table.index.name is None
@@ -171,4 +191,4 @@ def stack(
     ]
     joined = pd.concat(named)
     keys = pd.Series(list(tables), dtype=object).repeat([len(table) for table in named])
-    return Stacked(joined, keys.set_axis(joined.index))
+    return Stacked(joined, keys.set_axis(joined.index), notes=notes)

@@ -60,6 +60,8 @@ def analyse(
     alpha: float = 0.05,
     types: Mapping[Any, str] | None = None,
     missing_codes: Iterable[object] | float | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
     n_resamples: int = 4999,
     rng: int | np.random.Generator | None = None,
     n_jobs: int | None = None,
@@ -100,6 +102,8 @@ def analyse(
         For the comparison of groups. The table of errors is always corrected by "max".
     types, missing_codes
         Whether a value such as 99 in an outcome is a score, or a gap.
+    encoding, sheet
+        Of the participants' file; see `read`.
     """
     for option, flag in {"preprocess": preprocess, "ridge": ridge}.items():
         options.require_flag(option, flag)
@@ -129,7 +133,8 @@ def analyse(
     found, own_sheet = study.find_recordings(recordings, task, session)
     if participants is None and own_sheet is None:
         raise InputError("Give the table of the people's ids and outcomes with `participants=`.")
-    table, files = study.matched(found, own_sheet if participants is None else participants, notes)
+    participants = own_sheet if participants is None else participants
+    table, files = study.matched(found, participants, notes, encoding, sheet)
     names = find_columns(as_list(outcome), table.columns, "outcome")
     codes = as_list(missing_codes)
     outcomes = study.outcomes_of(table, names, codes, types, notes)
@@ -198,6 +203,8 @@ def analyse(
         "alpha": float(alpha),
         "types": dict(types or {}),
         "missing_codes": codes,
+        "encoding": encoding,
+        "sheet": sheet,
         "n_resamples": int(n_resamples),
         "seed": seed,
     }

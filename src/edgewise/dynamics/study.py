@@ -129,12 +129,16 @@ def _ids(table: pd.DataFrame, names: list[str]) -> tuple[Axis, list[list[int]]]:
 
 
 def matched(
-    recordings: dict[str, Any], participants: Any, notes: list[str]
+    recordings: dict[str, Any],
+    participants: Any,
+    notes: list[str],
+    encoding: str | None = None,
+    sheet: str | int | None = None,
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The rows of those who have a recording, by id; and the name of each one's."""
     if not recordings:
         raise InputError("There are no recordings.")
-    table, rows = table_of(participants, None), dict[int, str]()
+    table, rows = table_of(participants, encoding, sheet, notes), dict[int, str]()
     ids, candidates = _ids(table, list(recordings))
     require_distinct_ids(ids, "the participants")
     for name, own in zip(recordings, candidates, strict=True):
@@ -171,7 +175,7 @@ def outcomes_of(
 ) -> pd.DataFrame:
     columns, declared = {}, declared_types(types or {}, table)
     for name in names:
-        reading = read_column(table[name], np.zeros(len(table), np.intp), codes, False)
+        reading = read_column(table[name], np.zeros(len(table), np.intp), codes, declared.get(name))
         if reading.values is None or reading.categories or reading.fault:
             raise InputError(
                 reading.fault
