@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from typer.testing import CliRunner
 import edgewise as ew
 from edgewise.cli import cluster, outputs
 from edgewise.cli.app import app
+from edgewise.cli.demo import simulated_survey
 from edgewise.cli.flags import METHODS, in_flags
 from edgewise.resampling.runner import Runner
 
@@ -251,6 +253,33 @@ def test_every_option_that_a_shell_can_express_has_a_flag(name, function):
     # These take functions, or describe arrays.
     python_only = {"measures", "sfreq"} if name == "dynamics" else {"statistic"}
     assert {in_flags(f"`{keyword}=`") for keyword in {*keywords} - python_only} <= flags
+
+
+def test_the_reference_lists_every_name_option_flag_and_field():
+    page = (Path(__file__).parents[1] / "docs/usage.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", page))))
+    names = {*ew.__all__, *ew.dynamics.__all__, *ew.simulate.__all__}
+    names |= {field.name for record in (ew.Result, ew.Network) for field in fields(record)}
+    for function in [*METHODS.values(), "stability", "estimate", "power", "dynamics.analyse"]:
+        names |= {*inspect.signature(attrgetter(function)(ew)).parameters}
+    assert names - listed == set()
+    by_keyword = {in_flags(f"`{name}=`") for name in names}
+    for name, own in get_command(app).commands.items():
+        flags = {flag for option in own.params for flag in option.opts if flag.startswith("--")}
+        assert {name, *flags} - listed - by_keyword == set()
+
+
+def test_the_examples_of_output_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs/output.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    survey, names = simulated_survey(), {}
+    survey["sex"] = survey.pop("group").map({"controls": "female", "patients": "male"})
+    survey.to_csv("survey.csv", index=False)
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert str(names["later"]) == str(names["result"])
+    for line in re.findall(r"^edgewise (.*)", page, re.MULTILINE):
+        assert command(*line.split()).exit_code == 0
+    assert "sleep" in Path("networks.svg").read_text(encoding="utf-8")
 
 
 def test_each_output_flag_writes_its_file_and_report_repeats_them(tmp_path, file):

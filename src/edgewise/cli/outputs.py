@@ -18,7 +18,7 @@ from edgewise.results import files
 if TYPE_CHECKING:
     from edgewise.results.result import Result
 
-_SAVED = "result.edgewise"
+SAVED = "result.edgewise"
 _ALWAYS_IN_FOLDER = ("tests.csv", "networks.csv", "edges.csv", "diagnostics.csv", "description.csv")
 # In rows of tables: up to here, a file adds a few seconds to --out.
 _QUICK_CELL_BY_CELL, _QUICK_TO_DRAW = 20_000, 200_000
@@ -148,7 +148,7 @@ class Outputs:
                 files.require_writable(path, TABLE if path.suffix == ".csv" else files.TEXT)
         for file in self._in_folder():
             files.require_writable(file.path, file.kind)
-            if files.real(file.path).exists() and not (folder / _SAVED).exists():
+            if files.real(file.path).exists() and not (folder / SAVED).exists():
                 raise InputError(
                     f"{file.path} is not from an earlier run, and --out would overwrite it. "
                     "Choose another folder, or move that file."
@@ -168,7 +168,7 @@ def _files() -> dict[str, File]:
 
     slow = _QUICK_CELL_BY_CELL
     return {
-        "save": File(Path(_SAVED), archive.ARCHIVE, Result.save),
+        "save": File(Path(SAVED), archive.ARCHIVE, Result.save),
         "methods": File(Path("methods.txt"), files.TEXT, methods),
         "excel": File(Path("tables.xlsx"), workbook.WORKBOOK, Result.to_excel, slow),
         "graphml": File(Path("networks.graphml"), graphs.GRAPHML, Result.to_graphml, slow),
@@ -193,7 +193,7 @@ def _collecting(failures: list[Exception]) -> Iterator[None]:
 def _rescued(result: "Result") -> str:
     """Save it among the temporary files, which may be on another disk, and say so."""
     try:
-        result.save(path := Path(mkdtemp(prefix="edgewise-"), _SAVED))
+        result.save(path := Path(mkdtemp(prefix="edgewise-"), SAVED))
     except (OSError, InputError):
         return "The result could not be saved among the temporary files either."
     return f"The result is kept in {path}; edgewise report writes any output from that file."
@@ -214,7 +214,7 @@ def _write(result: "Result", file: File) -> None:
         file.path.expanduser().unlink(missing_ok=True)  # an earlier run's
     print(
         f"Left out {file.path.name}, which takes long for so large a result. edgewise report "
-        f"writes it from {file.path.with_name(_SAVED)} if you ask for it.",
+        f"writes it from {file.path.with_name(SAVED)} if you ask for it.",
         file=sys.stderr,
     )
 

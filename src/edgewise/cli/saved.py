@@ -1,17 +1,20 @@
 """The command that opens a saved result."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 import edgewise as ew
+from edgewise.cli.outputs import SAVED
 from edgewise.cli.running import Run
 
 
 def report(
-    saved_result: Annotated[Path, Argument(help="From --save, or --out's result.edgewise.")],
+    saved_result: Annotated[Path, Argument(help="The file from --save, or the folder from --out.")],
 ) -> Run:
     """Print a saved result, and write its report or any other output."""
-    beside = saved_result.expanduser().parent / f"{saved_result.stem}.html"
-    return Run(lambda: ew.load(saved_result), [saved_result], default_report=beside)
+    given = Path(os.path.expanduser(saved_result))
+    file = given / SAVED if os.path.isdir(given) else given
+    return Run(lambda: ew.load(file), [file], default_report=file.with_suffix(".html"))
