@@ -7,13 +7,13 @@ import pytest
 from scipy import special, stats
 
 import edgewise as ew
-from edgewise.bayes.chains import Sampler
 from edgewise.bayes.model import Model, Variable, contrast_design
 from edgewise.bayes.pilot import Pilot
 from edgewise.bayes.priors import cluster_counts
 from edgewise.kernels.field import Prior
 from edgewise.resampling.progress import Progress
 from edgewise.resampling.runner import Runner
+from edgewise.resampling.sampler import Sampler
 
 BINARY, ORDINAL = Variable(np.arange(2.0)), Variable(np.arange(3.0))
 BLUME_CAPEL, CONTINUOUS = Variable(np.arange(4.0), 1), Variable(np.zeros(0))

@@ -1,7 +1,6 @@
-"""Running chains until their answers are precise enough."""
+"""A batch of chains, and the posterior that their stretches make up."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,11 +15,10 @@ from edgewise.estimators.base import Cancel, Floats
 from edgewise.kernels import sweeps
 from edgewise.kernels.field import Chains, Field, Prior, Space
 from edgewise.kernels.lanes import LaneArray, lane_count
-from edgewise.resampling.runner import Runner
 
 LANES = lane_count(np.float32)
 # A run is this many stretches of equal length, of which the first are the warm-up.
-STRETCHES, _WARM_UP, _AT_ONCE = 64, 14, 8
+STRETCHES, WARM_UP = 64, 14
 _FIRST_PUSH = 15
 
 
@@ -70,17 +68,17 @@ class Stretch(NamedTuple):
         )
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
     """Where some chains stand. All else about them is worked out anew in each pair of sweeps."""
 
     rng: np.random.Generator
     arrays: tuple[NDArray[Any], ...] = ()  # none before the first sweep
 
 
-class _Batch:
+class Batch:
     """As many chains as a vector has lanes."""
 
-    def __init__(self, model: Model, field: Field, pilot: Pilot, state: _State) -> None:
+    def __init__(self, model: Model, field: Field, pilot: Pilot, state: State) -> None:
         (rows, p), groups, blocks = model.values.shape, model.groups, len(model.widths)
         _, categories, width = field.basis.shape
         size, self.model, self.field, self.rng = (
@@ -117,8 +115,8 @@ class _Batch:
         whole = chains.blocks.values, chains.included.values, chains.log_odds.values, self.labels
         return [(chains.values.values, (nodes, rows)), *((array, ...) for array in whole)]
 
-    def state(self) -> _State:
-        return _State(self.rng, tuple(array[part].copy() for array, part in self._moving()))
+    def state(self) -> State:
+        return State(self.rng, tuple(array[part].copy() for array, part in self._moving()))
 
     def advance(
         self, prior: Prior, indicators: DifferencePrior, count: int, cancel: Cancel
@@ -191,47 +189,3 @@ class Posterior:
     def draws(self, what: str) -> NDArray[Any]:
         """Of a field of `Stretch`, as (chain, draw, ...)."""
         return np.moveaxis(np.array([getattr(stretch, what) for stretch in self.stretches]), -1, 0)
-
-
-@dataclass(frozen=True)
-class Sampler:
-    model: Model
-    pilot: Pilot
-    design: Floats
-    indicators: DifferencePrior
-    chains: int
-    max_sweeps: int
-    runner: Runner
-
-    def run(
-        self, prior: Prior, seed: list[int], enough: Callable[[Posterior], bool], activity: str
-    ) -> Posterior:
-        """Double the run's length, warm-up included, until it is `enough` or may not grow."""
-        model, pilot, indicators = self.model, self.pilot, self.indicators
-        field = field_of(model, pilot, self.design)
-
-        def work(item: tuple[_State, int], cancel: Cancel) -> tuple[_State, list[Stretch]]:
-            batch = _Batch(model, field, pilot, item[0])
-            found = [batch.advance(prior, indicators, item[1], cancel) for _ in range(_AT_ONCE)]
-            return batch.state(), found
-
-        states = list(map(_State, np.random.default_rng(seed).spawn(self.chains // LANES)))
-        stretches, length = list[Stretch](), 1
-        with self.runner.mapping(work) as mapper:
-            while True:
-                self.runner.progress.start(2 * length * (STRETCHES - len(stretches)), activity)
-                while len(stretches) < STRETCHES:
-                    outcomes = list(mapper([(state, length) for state in states]))
-                    states = [state for state, _ in outcomes]
-                    parts = zip(*(found for _, found in outcomes), strict=True)
-                    stretches += map(_side_by_side, parts)
-                    self.runner.progress.advance(2 * length * _AT_ONCE)
-                posterior = Posterior(stretches[_WARM_UP:], length)
-                if enough(posterior) or 2 * posterior.sweeps > self.max_sweeps:
-                    return posterior
-                stretches = list(map(Stretch.followed_by, stretches[::2], stretches[1::2]))
-                length *= 2
-
-
-def _side_by_side(stretches: tuple[Stretch, ...]) -> Stretch:
-    return Stretch._make(np.concatenate(parts, axis=-1) for parts in zip(*stretches, strict=True))

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from edgewise.bayes.chains import Posterior, Sampler
+from edgewise.bayes.chains import Posterior
 from edgewise.bayes.convergence import Convergence
 from edgewise.bayes.model import Model, contrast_design
 from edgewise.bayes.pilot import Excess, Pilot
 from edgewise.bayes.priors import DifferencePrior
 from edgewise.kernels.field import Prior
 from edgewise.resampling.runner import Runner
+from edgewise.resampling.sampler import Sampler
 
 _ROUGH = 3  # times `max_error`, in the runs that only give intervals or a check
 # Times `difference_scale`, for edges and for thresholds where they are estimated and not tested.
