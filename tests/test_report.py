@@ -1,4 +1,4 @@
-"""The description of the groups, the smallest detectable difference, and the methods paragraph."""
+"""The description of the groups, and the smallest detectable difference."""
 
 import numpy as np
 import pandas as pd
@@ -127,3 +127,16 @@ def test_with_three_groups_the_detectable_is_enough_and_nearly_needed(test):
 def test_nothing_is_detectable_if_the_correction_cannot_reach_alpha(continuous):
     assert run(continuous, correction="holm").edges["detectable"].isna().all()
     assert run(continuous, correction="holm", n_resamples=399).edges["detectable"].notna().all()
+
+
+def test_a_true_difference_of_the_detectable_size_is_found_about_half_the_time():
+    rng = np.random.default_rng(0)
+
+    def edge(gap):
+        samples = [rng.multivariate_normal([0, 0], [[1, r], [r, 1]], 200) for r in (0, gap)]
+        first, second = (np.corrcoef(rows.T)[0, 1] for rows in samples)
+        return ew.likelihood_ratio_test(matrices(first, second, (200, 200))).edges.iloc[0]
+
+    size = edge(0)["detectable"]
+    found = [edge(size)["pvalue_adjusted"] <= 0.05 for _ in range(150)]
+    assert np.mean(found) == pytest.approx(0.5, abs=3 * 0.5 / np.sqrt(150))

@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import replace
 from html import unescape
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ import pytest
 from dynamics_rates import COLUMNS, coupled_recordings, diaries
 from edge_populations import Case
 from helpers import run
+from typer.testing import CliRunner
 
 import edgewise as ew
-from edgewise.report import figures, page_tables
+from edgewise.cli.app import app
+from edgewise.report import figures, page_figures, page_tables
 from edgewise.report.page import html
 from edgewise.report.privacy import without_people
 
@@ -147,13 +150,22 @@ def test_a_note_that_names_people_keeps_its_warning(method, remains):
     assert [part for part in remains if part not in shown] == []
 
 
-def test_no_folder_or_chosen_component_is_told(no_figures):
-    result = RESULTS["lrt"]()
-    notes = ("Read /home/Secret Person/my study/a.csv.", r"In 'C:\Users\Secret\b.csv', rna/q0 / 2.")
-    settings = result.settings | {"ica": {"Secret1": [0]}}
-    page = words(html(replace(result, notes=notes, settings=settings)))
+def test_no_folder_or_chosen_component_is_told(tmp_path, no_figures):
+    (file := tmp_path / "Secret" / "study.csv").parent.mkdir()
+    file.write_text("A title\n" + answers().to_csv(index=False))
+    result = ew.likelihood_ratio_test(file, "group")
+    page = html(replace(result, settings=result.settings | {"ica": {"Secret1": [0]}}))
+    assert "study.csv" in page
     assert "Secret" not in page
-    assert "Read a.csv.In 'b.csv', rna/q0 / 2." in page.replace(". In", ".In")
+
+
+def test_nothing_is_marked_as_a_finding_if_the_data_cannot_answer(binary, no_figures):
+    items = binary.drop(columns="group")
+    result = run(items.assign(group=items.sum(axis=1) > items.sum(axis=1).median()))
+    page = html(result)
+    assert 'class="headline alarm">These data cannot answer' in page
+    assert "overlapped too little" in result.methods_text()
+    assert ">Finding</button>" not in page
 
 
 def test_no_single_answer_is_in_the_page():
@@ -305,3 +317,18 @@ def test_a_page_of_100_000_edges_stays_small_and_can_be_searched(browser, tmp_pa
     assert browser.execute_script("return document.querySelectorAll('*').length") < 3000
     find(browser, "#table-edges [type=search]")[0].send_keys("q447 q446")
     assert edges_shown(browser)["p"].tolist() == [f"{result.edges['pvalue'].iloc[-1]:.3f}"]
+
+
+def test_the_documented_examples(tmp_path, monkeypatch, no_figures):
+    text = (Path(__file__).parents[1] / "docs/report.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    answers().rename(columns={"group": "sex"}).to_csv("survey.csv", index=False)
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
+    (written := Path("report.html")).rename("first.html")
+    command = re.search(r"^edgewise (compare .*)", text, re.MULTILINE)[1]
+    assert CliRunner().invoke(app, command.split()).exit_code == 0
+    assert written.read_bytes() == Path("first.html").read_bytes()
+
+
+def test_every_kind_of_figure_has_a_caption():
+    assert set(page_figures._CAPTIONS) == set(figures._DRAW)

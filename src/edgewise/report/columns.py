@@ -60,6 +60,7 @@ _COLUMNS = {
     "node": _name("Node"),
     "node_a": _name("Node A"),
     "node_b": _name("Node B"),
+    "network": Column("Network", "a temporal edge runs from A to B at the next beep"),
     "test": Column("Test", write=_words),
     "measure": Column("Measure", write=_words),
     "n": Column("n", write=_count),
@@ -71,8 +72,8 @@ _COLUMNS = {
     "edge_count": Column("Edges", "weights that are not zero"),
     "global_strength": Column("Global strength", "the sum of the absolute weights"),
     "difference": Column("Difference", write=_signed),
-    "low": Column("Low", "the interval's lower end"),
-    "high": Column("High", "its upper end"),
+    "low": Column("Low", "with High, the interval of each row taken alone"),
+    "high": Column("High"),
     "draws_low": Column("Draws, low", "the draws' range, which is no confidence interval"),
     "draws_high": Column("Draws, high"),
     "selection": Column("Present in", "the share of draws in which it is not zero", _share),
@@ -92,6 +93,7 @@ _COLUMNS = {
     "dropped": Column("Cases dropped", write=_share),
     "share_above": Column("Correlate 0.7", "the share of subsamples that do", _share),
     "subsample_share": Column("Subsamples", "the share of equal-sized ones that reject", _share),
+    "as_tested": _further("As tested", "on the scale of the relabellings"),
     "se": _further("SE", "standard error"),
     "df": _further("df"),
     "pvalue_mcse": _further("Error of p", _SEED),
@@ -105,7 +107,7 @@ _COLUMNS = {
     "rhat": _further("R-hat", "1 if the chains agree"),
     "ess": _further("Effective draws", write=_count),
 }
-_ALSO_MAIN = ("network", "band", "mode", "feature", "parameter", "outcome", "weight", "value")
+_ALSO_MAIN = ("band", "mode", "feature", "parameter", "outcome", "weight", "value")
 _OF_EACH_GROUP = ("weight", "value", "change")
 _SUFFIXED = (*_OF_EACH_GROUP, "draws_low", "draws_high", "se", "low", "high", "selection")
 

@@ -13,7 +13,7 @@ _POPULATIONS = {
     "ordinal": "ordinal Markov random fields",
 }
 _TESTS = {
-    "overall": "any difference",
+    "overall": "the networks overall",
     "structure": "structure",
     "global_strength": "global strength",
     "edge": "single edges",
@@ -32,7 +32,7 @@ def power(result: Result) -> Iterator[str]:
     yield from _tests(settings)
     yield (
         f"Power was the share of data sets with p ≤ {settings['alpha']:g}, with 95% Wilson "
-        "intervals."
+        "intervals; one that a test could not analyse counted as a miss."
     )
     if len(sizes) > 1:
         yield (
@@ -50,6 +50,8 @@ def _populations(settings: Settings) -> Iterator[str]:
         f"We estimated power by simulation from two {kind} of {len(settings['variables']):,} "
         f"variables, {source}."
     )
+    if cuts := settings["parameters"][0].get("cuts"):
+        yield f"Scores were cut into {len(cuts) + 1} ordered answers."
     if settings["shrink"]:
         yield f"Their difference was first reduced by {100 * settings['shrink']:g}%."
 
@@ -60,7 +62,7 @@ def _tests(settings: Settings) -> Iterator[str]:
         yield f"In each data set, edges were {shared.estimator(settings['estimator'])}."
         yield (
             f"We applied {shared.comparison_test(settings)}, with "
-            f"{counted(settings['n_resamples'], 'permutation')}, to {joined(relabelled)}."
+            f"{counted(settings['n_resamples'], 'permutation')}, to test {joined(relabelled)}."
         )
     if "edge" in settings["tests"]:
         whole = any(test not in ("edge", "lrt") for test in settings["tests"])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from edgewise.report import methods_bayes, methods_over_time, methods_power, methods_tests
 from edgewise.report.references import cited_in
+from edgewise.report.sensitivity import is_unanswerable
 from edgewise.results.result import Result
 
 _SENTENCES: dict[str, Callable[[Result], Iterator[str]]] = {
@@ -33,4 +34,6 @@ def paragraph(result: Result) -> str:
     drawn &= not settings.get("exact") or settings["method"] == "bootstrap"
     seed = f", with random seed {settings['seed']}" if drawn or settings.get("subsamples") else ""
     software = f"The analysis was run in edgewise {settings['version']}{seed}."
-    return " ".join([*_SENTENCES[settings["method"]](result), software])
+    overlap = ["The groups' answers overlapped too little for the test to give an answer."]
+    sentences = _SENTENCES[settings["method"]](result)
+    return " ".join([*sentences, *overlap * is_unanswerable(result), software])

@@ -9,7 +9,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from edgewise.errors import counted
-from edgewise.methods.cautions import CANNOT_ANSWER
 from edgewise.report import methods_text, page_figures, page_tables, privacy, sensitivity
 from edgewise.report.references import cited_in
 from edgewise.results.result import Result
@@ -46,7 +45,9 @@ def html(result: Result) -> str:
         title=_TITLES[result.settings["method"]],
         facts=_facts(result),
         summary=shown.summary,
-        unanswerable=shown.summary[0].startswith(CANNOT_ANSWER),
+        unreliable=sensitivity.is_unanswerable(result)
+        or not result.settings.get("converged", True),
+        listwise=result.settings.get("missing") == "listwise" and len(result.description),
         notes=shown.notes,
         sensitivity=list(sensitivity.paragraphs(shown)),
         figures=figures,

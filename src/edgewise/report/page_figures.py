@@ -13,13 +13,29 @@ from edgewise.results.result import Result
 
 _EDGE = re.compile(r"edge-\d+-(\d+)")
 _MOST_BYTES = 1_000_000  # of a drawing without edges to point at; beyond that, pixels open faster
-_CAPTIONS: dict[str, tuple[str, str]] = {}
+_ENLARGED = 1.35  # from a journal's small print to the page's
+_CAPTIONS = {
+    "power": ("Power", "How often each test finds the difference, by the size of the study."),
+    "evidence": ("Evidence", "Which edges differ, which are the same, and which are undecided."),
+    "errors": ("Errors of prediction", "For each band and kind of edge. Lower is better."),
+    "networks": ("Networks", "Thicker lines are stronger edges."),
+    "differences": ("Differences in edges", "The further from zero, the larger the difference."),
+    "bayes_factors": ("Bayes factors", "Each edge's evidence against the size of its difference."),
+    "weights": ("Edge weights", "Each row is an edge."),
+    "nodes": ("Node measures", "Each row is a node."),
+    "null": ("What chance gives", "Each statistic when the groups are relabelled at random."),
+    "matrix": ("Weights as a matrix", "Each cell is an edge."),
+    "series": ("Graphs over time", "The series that the features are made from."),
+    "stability": ("Stability", "How well the estimates hold up as cases are dropped."),
+    "traces": ("Chains", "A check that the sampler has settled."),
+}
 
 
 @dataclass(frozen=True)
 class Drawing:
     title: str
     caption: str
+    width: int  # in points
     #: Either markup, which an XML writer has escaped, or a PNG in base 64.
     svg: str
     png: str
@@ -32,17 +48,14 @@ def drawn(result: Result) -> list[Drawing]:
 
 
 def _drawing(figure: Figure, kind: str) -> Drawing:
-    title, caption = _CAPTIONS.get(kind, (kind.replace("_", " ").capitalize(), ""))
-    svg, edges = _inline(_saved(figure, "svg"), kind)
+    title, caption = _CAPTIONS[kind]
+    figures.save(figure, lines := io.BytesIO(), "svg")
+    svg, edges = _inline(lines.getvalue(), kind)
+    width = round(_ENLARGED * 72 * figure.get_figwidth())
     if len(svg) > _MOST_BYTES and not edges:
-        return Drawing(title, caption, "", b64encode(_saved(figure, "png")).decode(), edges)
-    return Drawing(title, caption, svg, "", edges)
-
-
-def _saved(figure: Figure, format: str) -> bytes:
-    file = io.BytesIO()
-    figures.save(figure, file, format)
-    return file.getvalue()
+        figure.savefig(pixels := io.BytesIO(), format="png", dpi=240, metadata={"Software": None})
+        return Drawing(title, caption, width, "", b64encode(pixels.getvalue()).decode(), edges)
+    return Drawing(title, caption, width, svg, "", edges)
 
 
 def _inline(svg: bytes, prefix: str) -> tuple[str, set[int]]:

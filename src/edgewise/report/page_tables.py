@@ -6,20 +6,23 @@ sorts and filters on those places, and so never formats a number.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from edgewise.report.columns import Column, column
+from edgewise.report.sensitivity import is_unanswerable
 from edgewise.results import text
 from edgewise.results.result import Result
 
 _MOST_ROWS, _MOST_CELLS = 200_000, 3_000_000
 _ALL_UP_TO, _FIRST_ROWS = 32, 20
-_MOST_GROUP_COLUMNS = 4
+_MOST_GROUP_COLUMNS, _LONG = 4, 20
 _MARKS = ("robust", "equivalent", "beats_chance", "unsettled", "empty_cell")
 _DIFFERS = ("differs", "different", "beats chance")
+_SIMULATED = "with Low, the 95% interval; empty if outside the simulated sizes"
 _BY_KIND: dict[str, Callable[[Any], str]] = {
     "b": lambda flag: "yes" if flag else "no",
     "f": text.weight,
@@ -55,6 +58,12 @@ class Cells:
     texts: list[str]
     #: For each row, its place in `texts`; -1 if it is empty.
     places: list[int]
+
+    @cached_property
+    def is_long(self) -> bool:
+        """If so, the column may break inside a word, to keep the table on the sheet."""
+        words = [*self.column.heading.split(), *([] if self.numeric else self.texts)]
+        return max(map(len, words)) > _LONG
 
     def __getitem__(self, row: int) -> str:
         return "" if (place := self.places[row]) < 0 else self.texts[place]
@@ -143,7 +152,7 @@ def _with_finding(frame: pd.DataFrame, result: Result) -> pd.DataFrame:
     """One column of words in place of the verdict and the yes-or-no columns."""
     if "verdict" in frame:
         words = frame["verdict"].fillna("").to_numpy(object)
-    elif "pvalue" in frame:
+    elif "pvalue" in frame and not is_unanswerable(result):
         passes = frame.get("pvalue_adjusted", frame["pvalue"]) <= result.settings["alpha"]
         words = np.where(passes & ("beats_chance" not in frame), "differs", "").astype(object)
     else:
@@ -172,6 +181,9 @@ def _columns(result: Result, frame: pd.DataFrame, narrow: bool) -> dict[str, Cel
     found = {}
     for name, values in frame.items():
         own = column(str(name), networks, narrow)
+        if name in ("low", "high") and ("power" in frame or "target" in frame):
+            like = column("power" if "power" in frame else "n", networks, narrow)
+            own = Column(own.heading, _SIMULATED * (name == "high"), like.write)
         if crowded and str(name).startswith(("weight_", "value_")):
             own = own._replace(main=False)
         if any((cells := _cells(own, values)).texts) or name == "finding":

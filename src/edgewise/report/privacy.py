@@ -21,19 +21,20 @@ _NAMING = [
         (r"(^Matched recordings by the participants' (?:index|ID)), as .*", r"\1."),
         (r"(^ID is missing for) IDS", r"\1 some participants"),
         (r" \(ID\)(?= are flat)", ""),
-        (r"(and perhaps cut off): .*", r"\1: some recordings."),
-        (r"(?:(?<=as if bridged: )|(?<=Left out for everyone: ))(?P<rest>.*)", None),
+        (
+            r"^Much shorter (than the usual .*?, and perhaps cut off): .*",
+            r"Some recordings are much shorter \1.",
+        ),
     ]
 ]
+_ON_CHANNELS = re.compile(r"(as if bridged|Left out for everyone): .*", re.DOTALL)
 _IN_PERSON = re.compile(rf" in {_QUOTED}")
-_FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:[\\/]|/|\\\\)(?:[^\\/'"\n,;]+[\\/]+)+""")
 
 
 def without_people(result: Result) -> Result:
     named = result.edges.get("influential_row", pd.Series())
     return replace(
         result,
-        summary=tuple(map(_anonymous, result.summary)),
         notes=tuple(_anonymous(_without_rows(note, named)) for note in result.notes),
         settings=_settings(result.settings),
         edges=result.edges.drop(columns="influential_row", errors="ignore"),
@@ -45,12 +46,8 @@ def without_people(result: Result) -> Result:
 
 def _anonymous(sentence: str) -> str:
     for pattern, kept in _NAMING:
-        sentence = pattern.sub(_in_somebody if kept is None else kept, sentence)
-    return _FOLDERS.sub("", sentence)
-
-
-def _in_somebody(found: re.Match[str]) -> str:
-    return _IN_PERSON.sub(" in one recording", found[0])
+        sentence = pattern.sub(kept, sentence)
+    return _ON_CHANNELS.sub(lambda part: _IN_PERSON.sub(" in one recording", part[0]), sentence)
 
 
 def _without_rows(note: str, rows: "pd.Series[Any]") -> str:

@@ -10,20 +10,27 @@ from edgewise.methods.cautions import CANNOT_ANSWER
 from edgewise.results import text
 from edgewise.results.result import Result
 
-_UNPENALISED = ("correlation", "partial_correlation")
+_PENALISED = ("glasso", "ising", "mixed")
+
+
+def is_unanswerable(result: Result) -> bool:
+    return result.summary[0].startswith(CANNOT_ANSWER)
 
 
 def paragraphs(result: Result) -> Iterator[str]:
     edges, settings = result.edges, result.settings
-    if result.summary[0].startswith(CANNOT_ANSWER):
+    if is_unanswerable(result):
         yield "Nothing: these groups overlap too little to be compared."
     elif "largest_plausible" in edges:
         yield from _plausible(edges)
     elif "detectable" in edges and edges["detectable"].isna().all():
         yield (
-            "No edge could have been significant on its own, however large its difference: the "
-            "draws cannot give a p-value that survives the correction. That takes more draws "
-            "(`n_resamples=`), fewer edges or, with very few people, more of them."
+            "No edge could have been significant on its own, however large its difference. The "
+            "usual cause is too few draws (`n_resamples=`) or people for the correction of so many "
+            "edges."
+            if settings.get("weighted", True)
+            else "No edge could have been significant on its own: unweighted edges differ by 1 at "
+            "most, and here chance alone often gives that."
         )
     elif "detectable" in edges:
         yield _threshold(edges, settings)
@@ -56,16 +63,18 @@ def _threshold(edges: pd.DataFrame, settings: dict[str, Any]) -> str:
 
 
 def _meaning(settings: dict[str, Any]) -> str:
-    if settings.get("estimator", {"name": "correlation"}).get("name") in _UNPENALISED:
-        odds = "A true difference of that size is found about half the time"
-    else:
+    estimator = settings.get("estimator", {}).get("name")
+    odds = "A true difference of that size is found about half the time (less with few people)"
+    if estimator == "function" or not settings.get("weighted", True):
+        odds = "How large a true difference that takes depends on the estimator"
+    elif estimator in _PENALISED:
         odds = (
-            "Estimates may be shrunk towards zero, so a true difference of that size is often "
-            "found less than half the time"
+            "A penalty shrinks estimates, so a true difference of that size is found half the time "
+            "at best, and seldom if one group lacks the edge"
         )
     return (
-        f"{odds}, and smaller ones are mostly missed. An edge that is not significant may "
-        "therefore still differ."
+        f"{odds}. Smaller ones are mostly missed, so an edge that is not significant may still "
+        "differ."
     )
 
 
