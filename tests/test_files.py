@@ -45,10 +45,14 @@ FORMS = {
     "comments of several lines": lambda t: plain(
         t.assign(remarks=[f"Well,\nno {i}" for i in t.index])
     ).encode(),
-    "export details": lambda t: f"Exported,2024-01-01\nBy,AB\n{plain(t)}".encode(),
+    "export details": lambda t: ("Exported,2024-01-01\nBy,AB\n" * 18 + plain(t)).encode(),
     "names of scales": lambda t: f"Mood,Mood,Mood,Sleep,Sleep,Sleep,Arm\n{plain(t)}".encode(),
     "units": lambda t: plain(t).replace("\n", "\ncm,ml,1-5,,s,s,\n", 1).encode(),
     "two files pasted together": lambda t: (plain(t[:99]) + plain(t[99:])).encode(),
+    "means without a name": lambda t: (
+        plain(t) + ",".join(f"{mean:.2f}" for mean in t.mean(numeric_only=True)) + ",None\n"
+    ).encode(),
+    "SAS gaps": lambda t: plain(t, na_rep=".").encode(),
     "no last line end": lambda t: plain(t).strip().encode(),
     "SPSS blanks": lambda t: plain(t, na_rep=" ").encode(),
 }
@@ -58,6 +62,15 @@ FORMS = {
 def test_ordinary_files(tmp_path, table, form):
     (tmp_path / "data.csv").write_bytes(FORMS[form](table))
     assert_frame_equal(edges(tmp_path / "data.csv"), edges(table))
+
+
+@pytest.mark.parametrize("name", ["", "#", "Obs", "S.No."])
+def test_row_numbers_in_each_groups_file(tmp_path, table, name):
+    files = {}
+    for label, rows in table.groupby("group"):
+        files[label] = tmp_path / f"{len(files)}.csv"
+        rows.drop(columns="group").reset_index(drop=True).to_csv(files[label], index_label=name)
+    assert_frame_equal(ew.permutation_test(files, n_resamples=19, rng=1).edges, edges(table))
 
 
 def test_a_named_encoding(tmp_path, table):
@@ -137,6 +150,13 @@ def test_what_is_skipped_is_counted_and_is_no_participant(tmp_path, table):
 def test_rows_that_only_look_like_headers_or_totals(tmp_path, text):
     (tmp_path / "data.csv").write_text(text)
     assert list(ew.read(tmp_path / "data.csv").index) == [2, 3, 4, 5]
+
+
+def test_a_low_count_among_skewed_ones_is_no_mean(tmp_path):
+    counts = np.random.default_rng(0).poisson(5, (5000, 6))
+    counts[0] = 10**6
+    np.savetxt(tmp_path / "data.csv", counts, "%d", ",", header="a,b,c,d,e,f", comments="")
+    assert len(ew.read(tmp_path / "data.csv")) == 5000
 
 
 @pytest.mark.parametrize(("thousands", "decimal"), [",.", ".,", " ,", "'."])

@@ -242,6 +242,14 @@ def test_a_file_for_each_group(tmp_path, table, refused):
     refused("'always' = 5 in 'wait', but 'always' = 1 in 'care'", files, None)
 
 
+def test_a_stata_file_that_lost_its_labels(tmp_path, coded):
+    pyreadstat.write_dta(coded, path := tmp_path / "data.dta", variable_value_labels=LABELS)
+    content = path.read_bytes()
+    path.write_bytes(content[: content.index(b"<value_labels>") + 14])
+    with pytest.raises(ew.InputError, match="cut off"):
+        ew.read(path)
+
+
 def test_dates_far_in_the_past(tmp_path, coded):
     dates = [pd.Timestamp("2024-03-01").date().replace(year=1583 + k) for k in range(len(coded))]
     path = write_sav(coded.assign(born=dates), tmp_path / "data.sav")

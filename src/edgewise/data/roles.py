@@ -19,7 +19,9 @@ _PERHAPS_PERSON = "person|patient|response|user|record|case|sample|student|child
 _SURE_ID = re.compile(rf"[ps]?id|seqn|({_PERSON})|({_PERSON}|{_PERHAPS_PERSON}|id) ?({_ENDING})")
 _LIKELY_ID = re.compile(rf"{_PERHAPS_PERSON}|name|e ?mail|(study|prolific) ?({_ENDING})|id .+")
 _OTHER_ID = re.compile(r"(.* )?(id|pid|uuid|identifier)")
-_ROW_NUMBER = re.compile(r"unnamed \d+|index|row( ?(nr|no|number|names?))?|rownum|nr|no|x|v1|1")
+_ROW_NUMBER = re.compile(  # "#" has no words
+    r"unnamed \d+|index|row( ?(nr|no|number|names?))?|rownum|((lfd|s|sl) )?n[ro]?|obs|x|v1|1|"
+)
 _OCCASION = re.compile(
     r"(wave|time ?(point)?|day|week|beep|session|visit|occasion)( ?(nr|no|number))?"
 )
@@ -50,6 +52,8 @@ def role_of_numbers(
 ) -> str | None:
     """What a numeric column is, if it is not a measurement."""
     words = _words(name)
+    if name == "filter_$":
+        return "SPSS's filter"
     if re.search(r"date\b|datetime|timestamp", words) and np.nanmin(values) > 10_000:
         return "a date"
     if values[0] % 1 > 0 or (values % 1 > 0).any():

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edgewise.data.text import GAP_MARKS
+
 _EXACT = 1e15  # up to which a float holds every whole number
 
 
@@ -20,6 +22,10 @@ def typed(cells: NDArray[Any]) -> NDArray[Any]:
     """A column in the type that its cells share."""
     gaps = pd.isna(cells)
     kinds = set(map(type, cells[~gaps]))
+    if str in kinds and kinds & {int, float}:  # gaps typed as NA, which would slow the reading
+        marks = [cell for cell in pd.unique(cells) if isinstance(cell, str)]
+        if all(mark.strip().casefold() in GAP_MARKS for mark in marks):
+            return typed(np.where(pd.Index(cells).isin(marks), np.nan, cells))
     if kinds <= {int, float}:
         values = cells.astype(float)
         integral = (np.abs(values) < _EXACT).all() and (values % 1 == 0).all()

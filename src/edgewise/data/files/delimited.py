@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from itertools import islice, zip_longest
 from statistics import median
 from typing import Any
@@ -15,6 +16,7 @@ from edgewise.data.files.source import Source
 from edgewise.errors import InputError
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
+_USUAL_GAPS = ["", " ", ".", "NA", "N/A", "n/a", "NaN", "#N/A", "#NULL!"]  # the rest are slower
 _PLAIN_NUMBER = re.compile(r"\s*-?[\d.,]+\s*")
 
 
@@ -49,7 +51,18 @@ def read_text(source: Source) -> pd.DataFrame:
         _require_no_swallowed_rows(table, separator, source)
     elif text[-1] != "\n" and last_row in table.index:
         _require_whole_last_row(text, head[layout.first_row :], separator, last_row, source)
+    if len(table) < len(body):  # a skipped row's words may have made text of numbers
+        table = _numbers_again(table, source.text_columns)
     return without_thousands(table, head[layout.first_row :], source)
+
+
+def _numbers_again(table: pd.DataFrame, as_text: int) -> pd.DataFrame:
+    parsed = {}
+    for name, column in table.iloc[:, as_text:].select_dtypes(exclude="number").items():
+        if not has_points_of_thousands(column.dropna().astype(str)):
+            with suppress(ValueError):
+                parsed[name] = pd.to_numeric(column)
+    return pd.DataFrame(dict(table.items()) | parsed) if parsed else table
 
 
 def _split(text: str, separator: str) -> Rows:
@@ -70,9 +83,7 @@ def _number_format(head: Rows, layout: Layout, separator: str, as_text: int) -> 
         "decimal": "," if commas else ".",
         "dtype": dict.fromkeys([*range(as_text), *doubtful], str) or None,
         "keep_default_na": False,  # "None" and "NA" may be a group's name
-        "na_values": {
-            j: ["", "NA", " "] if j in numeric else [""] for j in range(len(layout.names))
-        },
+        "na_values": {j: _USUAL_GAPS if j in numeric else [""] for j in range(len(layout.names))},
     }
 
 

@@ -15,6 +15,7 @@ from edgewise.errors import InputError, counted, joined, listed
 
 HEAD_ROWS = 60  # in which the header is looked for
 _JUDGED_COLUMNS, _MOST_HEADERS, _MOST_FOOTERS = 200, 8, 30
+_JUDGED_TOTALS = 12  # columns
 
 _FIGURE = re.compile(r"[-+\N{MINUS SIGN}(<>]?[\d.,\s]*\d([eE][-+]?\d+)?[)%*\s]*")
 _SUMMARY = re.compile(
@@ -40,7 +41,7 @@ def find_layout(head: Rows, source: Source) -> Layout:
     filled = {i: count for i, row in enumerate(head) if (count := sum(map(bool, row)))}
     if len(filled) < 2:
         raise InputError(f"{source} has no rows of data below a header.")
-    usual = Counter(filled.values()).most_common(1)[0][0]
+    usual, _ = max(Counter(filled.values()).items(), key=lambda pair: pair[0] * pair[1])
     start = next(i for i, count in filled.items() if count >= min(usual, max(2, 0.6 * usual)))
     headers = _header_like(head, [i for i in filled if i >= start])
     position = start
@@ -131,7 +132,7 @@ def trimmed(body: pd.DataFrame, layout: Layout, source: Source) -> pd.DataFrame:
         source.note(f"skipped {counted(empty, 'empty row')}")
     table.columns = pd.Index([name or f"Unnamed: {j}" for j, name in enumerate(table.columns)])
 
-    repeats, footers = _repeated_headers(table), _footers(table)
+    repeats, footers = _repeated_headers(table), _footers(table) or _bare_totals(table)
     if repeats:
         source.note(f"skipped the column names repeated in {_numbered(repeats)}")
     if footers:
@@ -166,6 +167,25 @@ def _footers(table: pd.DataFrame) -> list[int]:
         elif fold(label) not in ("n", "min", "max", "count"):  # MAX alone may be the gene
             break
     return [] if start is None else list(table.index[table.index >= start])
+
+
+def _bare_totals(table: pd.DataFrame) -> list[int]:
+    """The last row, or a few below an empty one, if they start with the columns' sums or means."""
+    tail = table.index[-_MOST_HEADERS:]
+    start = max((row for row in tail if row - 1 not in table.index), default=tail[-1])
+    if len(table) < 2 * _MOST_HEADERS:
+        return []
+    judged = table.iloc[:, :_JUDGED_TOTALS].apply(pd.to_numeric, errors="coerce").astype(float)
+    judged = judged.loc[:, judged.nunique() > 1]
+    above, cells = judged[judged.index < start], judged.loc[start]
+    with np.errstate(invalid="ignore", over="ignore"):
+        # Two decimals are near enough, unless many ordinary values would be too.
+        spread = above.quantile(0.75) - above.quantile(0.25)
+        margin = (spread / 50).clip(upper=0.0051) + 1e-9 * cells.abs()
+        fits = ((cells - above.sum()).abs() < margin) | ((cells - above.mean()).abs() < margin)
+    if (fits & (cells != 0)).sum() < max(3, 0.75 * cells.count()):
+        return []
+    return list(table.index[table.index >= start])
 
 
 def _numbered(rows: Iterable[int]) -> str:

@@ -1,6 +1,7 @@
 """Whether a file's commas and points mark decimals or thousands."""
 
 import re
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -33,6 +34,6 @@ def without_thousands(table: pd.DataFrame, rows: Rows, source: Source) -> pd.Dat
     return table.assign(**changed) if changed else table
 
 
-def has_points_of_thousands(cells: tuple[str, ...]) -> bool:
+def has_points_of_thousands(cells: Iterable[str]) -> bool:
     marked = [cell for cell in cells if "." in cell]
     return bool(marked) and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for cell in marked)

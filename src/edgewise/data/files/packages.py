@@ -1,5 +1,6 @@
 """The files of SPSS, Stata and SAS."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from edgewise.data.labels import Codebook, with_codebooks
 from edgewise.errors import InputError
 
 _XPORT_RECORD = 80
+_STATA_START, _STATA_END = b"<stata_dta>", b"</stata_dta>"
 _PACKED = (".zsav", ".sas7bdat")
 
 
@@ -21,7 +23,12 @@ def read_spss(source: Source) -> pd.DataFrame:
 
 
 def read_stata(source: Source) -> pd.DataFrame:
-    return _read(source, "a Stata file", "read_dta")
+    table = _read(source, "a Stata file", "read_dta")
+    with source.path.open("rb") as file:  # the value labels come last, and could be lost unseen
+        tagged = file.read(len(_STATA_START)) == _STATA_START
+        file.seek(-len(_STATA_END), os.SEEK_END)
+        _require_whole(not tagged or file.read() == _STATA_END, source)
+    return table
 
 
 def read_sas(source: Source) -> pd.DataFrame:
@@ -32,9 +39,14 @@ def read_sas(source: Source) -> pd.DataFrame:
 
 def read_xport(source: Source) -> pd.DataFrame:
     table = _read(source, "a SAS transport file", "read_xport")
-    if source.path.stat().st_size % _XPORT_RECORD:  # the format does not count its rows
-        raise InputError(f"{source} is cut off. Save or download it again.")
+    # The format does not count its rows.
+    _require_whole(source.path.stat().st_size % _XPORT_RECORD == 0, source)
     return table
+
+
+def _require_whole(is_whole: bool, source: Source) -> None:
+    if not is_whole:
+        raise InputError(f"{source} is cut off. Save or download it again.")
 
 
 def _read(
