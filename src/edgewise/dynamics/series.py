@@ -35,8 +35,8 @@ def series_table(extracts: Sequence[Extract], people: People | None, step: float
         for band, table in own.items()
     )
     values = means.reset_index().groupby(["group", "band", "measure", "time"], sort=False)["value"]
-    table: pd.DataFrame = values.agg(n="count", mean="mean")
-    table = table.assign(low=values.quantile(0.25), high=values.quantile(0.75)).reset_index()
+    quartiles = {"low": values.quantile(0.25), "high": values.quantile(0.75)}
+    table = pd.DataFrame({"n": values.count(), "mean": values.mean(), **quartiles}).reset_index()
     table = table[table["n"] >= _FEWEST_PEOPLE].sort_values(["group", "time"], kind="stable")
     table["group"] = pd.Index(groups, tupleize_cols=False)[table["group"].to_numpy()]
     return table.drop(columns=["group"] * (people is None)).reset_index(drop=True)

@@ -44,8 +44,8 @@ def _arc(start: Floats, end: Floats, radius: float) -> Path:
 
 def _loop(place: Floats, radius: float, reach: float) -> Path:
     """On the side of the node that faces outwards."""
-    spread, far = min(6 / radius, 0.8), radius + 1.3 * reach
-    stops = [(radius, spread), (far + 3, spread), (far, 0), (far + 3, -spread), (radius, -spread)]
+    spread, far = min(6 / radius, 0.5), radius + reach
+    stops = [(radius, spread), (far, spread), (far, -spread), (radius, -spread)]
     points = [place + distance * _turned(place, angle) for distance, angle in stops]
-    points[2] = (points[1] + points[3]) / 2
+    points.insert(2, (points[1] + points[2]) / 2)
     return Path(points, [Path.MOVETO, *[Path.CURVE3] * 4])

@@ -68,7 +68,7 @@ def bayes_factors(view: View) -> Figure:
         axes.axhline(bound, color=INK, linewidth=0.5, linestyle="--")
     axes.set_xlabel(f"Difference ({view.difference_words})")
     axes.set_ylabel("Bayes factor for a difference")
-    axes.set_ylim(min(factors.min(), 1 / least) / 3, max(factors.max(), least) * 3)
+    axes.set_ylim(min(factors.min(), 1 / least, 0.2) / 3, max(factors.max(), least, 5) * 3)
     logarithmic(axes, "y")
     axes.margins(x=0.06)
     _name_the_different(axes, view, factors)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from edgewise.errors import require_choice
+from edgewise.errors import counted, require_choice
 from edgewise.methods.options import whole_number
 from edgewise.report.figures.canvas import charts, key
 from edgewise.report.figures.lettering import heading, wrapped
@@ -37,7 +37,9 @@ def differences(view: View, *, top: int = 30) -> Figure:
     if margin:
         legend.append(key(f"Less than {margin:g}", color="#EFEFEF", linewidth=7))
     bars = (
-        _interval_words(view, ends) if ends else "This method gives no intervals." * view.is_tested
+        _interval_words(view, ends)
+        if ends
+        else "The result has no intervals for them." * view.is_tested
     )
     height = len(rows) * _ROW + _FRAME
     figure, (axes,) = charts(view, 1, 1, height, legend, [f"{subset} {bars}".strip()])
@@ -106,7 +108,7 @@ def _leading_edges(view: View, top: int) -> tuple[Positions, str]:
     found = view.found(view.result.edges)[every].sum()
     return rows, (
         f"The {len(rows)} of {len(every):,} edges with the most evidence of a difference; "
-        f"{found:,} in all {'was' if found == 1 else 'were'} found."
+        f"{counted(found, 'edge') if found else 'none'} found to differ."
     )
 
 

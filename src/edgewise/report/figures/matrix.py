@@ -56,7 +56,7 @@ def matrix(view: View) -> Figure:
     for axes, panel, cell in zip(grid.axes(figure), panels, grid.cells, strict=True):
         images["Difference" if panel.is_difference else "Weight"] = _cells(axes, panel, top, grid)
         ticks, labels = _outline_communities(axes, communities, grid.side)
-        ticks, labels = (np.arange(count).tolist(), names) if names else (ticks, labels)
+        ticks, labels = ([*map(float, range(count))], names) if names else (ticks, labels)
         axes.set_xticks(ticks, labels, rotation=90 * bool(names), size=size)
         axes.set_yticks(ticks, labels, rotation=90 * (not names), size=size, va="center")
         axes.tick_params(length=0, pad=2, labelleft=cell[1] < 1)

@@ -129,6 +129,6 @@ def _difference_legend(view: View, panels: list[Panel]) -> list[Line2D]:
     signs = signs if len(view.groups) == 2 else {"Differs": HIGHER}
     entries = [key(name, color=colour, linewidth=2) for name, colour in signs.items()]
     if view.is_tested:
-        name = f"Pale: not found (found: {view.found_words})"
+        name = f"Pale: {view.found_words.replace('≤', '>').replace('≥', '<')}"
         entries.append(key(name, color=tint(HIGHER, _UNFOUND), linewidth=2))
     return entries

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from scipy.spatial.distance import pdist
 
 from edgewise.report.figures import placement
 from edgewise.report.figures.canvas import key
@@ -16,6 +17,7 @@ from edgewise.report.figures.view import Floats
 _SMALLEST_FONT = 5.5
 _MOST_BESIDE = 15
 _ROOM_OF_A_NODE = 26  # a panel numbers its nodes if each has a square of this side
+_SMALLEST_NUMBERED = 4.6  # the radius that two digits need
 _NAMED_DOTS = 20
 _HALO = {"boxstyle": "round,pad=0.08", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
 
@@ -43,8 +45,11 @@ class NodeMarks:
         self.is_numbered = False
         self.size, self.is_inside = FONT, True
         cell = 2 * half / np.sqrt(len(names))
-        self.are_dots = cell < _ROOM_OF_A_NODE
-        largest = min(0.25 * cell, 16)
+        # Neighbours keep a gap between them, also on a circle or in the user's own layout.
+        nearest = 0.37 * pdist(unit_places).min()
+        clear = nearest * (half - 1 - 10 * loops) / (1 + nearest)
+        largest = min(0.25 * cell, 16, clear)
+        self.are_dots = cell < _ROOM_OF_A_NODE or largest < _SMALLEST_NUMBERED
         if self.are_dots:
             self.size, self.radius = 6, min(0.12 * cell, 3.5)
             named = {node: shortened(names[node], 60, 6) for node in priority[:_NAMED_DOTS]}
@@ -60,7 +65,7 @@ class NodeMarks:
 
     @property
     def loop_reach(self) -> float:
-        return max(0.8 * self.radius, 8)
+        return max(0.65 * self.radius, 8)
 
     def _label_inside(self, labels: Sequence[str], largest: float) -> bool:
         widest = max(width_of(label, 1) for label in labels) or 1

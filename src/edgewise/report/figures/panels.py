@@ -14,7 +14,7 @@ from edgewise.report.figures.style import FONT, INCH
 from edgewise.report.figures.view import Floats, Positions, View
 
 _TITLE = 28
-_GUTTER = 10
+GUTTER = 10
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,13 @@ class Grid:
         self.cells, self.columns = _arranged(view, len(panels), most_columns)
         if margin:  # a panel between two rows would have no labels to its left
             self.cells = [(math.ceil(row), column) for row, column in self.cells]
-        self.side = min((view.width - margin) / self.columns - _GUTTER, largest)
+        self.side = min((view.width - margin) / self.columns - GUTTER, largest)
         self.row_height = _TITLE + self.side + margin
         self.height = self.row_height * (1 + max(row for row, _ in self.cells)) + 4
 
     def axes(self, figure: Figure) -> list[Axes]:
-        height, pitch, side = figure.get_figheight() * INCH, self.side + _GUTTER, self.side
-        left, every = (self.width + self.margin + _GUTTER - pitch * self.columns) / 2, []
+        height, pitch, side = figure.get_figheight() * INCH, self.side + GUTTER, self.side
+        left, every = (self.width + self.margin + GUTTER - pitch * self.columns) / 2, []
         for panel, (row, column) in zip(self.panels, self.cells, strict=True):
             x, y = left + column * pitch, height - row * self.row_height - _TITLE - side
             axes = figure.add_axes((x / self.width, y / height, side / self.width, side / height))

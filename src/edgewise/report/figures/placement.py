@@ -5,10 +5,11 @@ from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-from edgewise.report.figures.view import Floats
+from edgewise.report.figures.view import Floats, Positions
 
 _STEPS = 120
 _NEIGHBOURS = 3
+_MOST_CLEARED = 90  # beyond it nodes are dots, which hide no edge
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 _HEADINGS = _SIDES / np.hypot(*_SIDES.T)[:, None]
 
@@ -33,7 +34,7 @@ def spring(strengths: Floats) -> Floats:
         push = pull * wanted / cdist(places, places).clip(1e-9)
         moved = (pull - push) @ places + push.sum(axis=1, keepdims=True) * places
         places = (places + moved / pull.sum(axis=1, keepdims=True)) / 2
-    return _spread(filling(places))
+    return _spread(filling(places), strengths)
 
 
 def _path_lengths(strengths: Floats) -> Floats:
@@ -47,13 +48,35 @@ def _path_lengths(strengths: Floats) -> Floats:
     return np.where(reached, paths, max(0.6 * paths[reached].max(), 2))
 
 
-def _spread(places: Floats) -> Floats:
-    gap = 1.85 / np.sqrt(len(places))
+def _spread(places: Floats, strengths: Floats) -> Floats:
+    count = len(places)
+    gap = 1.85 / np.sqrt(count)
+    a, b = np.nonzero(np.triu(strengths, 1) * (count <= _MOST_CLEARED))
+    strongest = np.argsort(-strengths[a, b], kind="stable")[: 3 * count]
+    a, b = a[strongest], b[strongest]
+    forces = np.minimum(3 * strengths[a, b] / (strengths.max() or 1), 1) / 4
     for _ in range(_STEPS):
         distances = cdist(places, places).clip(1e-9)
-        push = (gap - distances).clip(0) / distances * (1 - np.eye(len(places))) / 4
-        places = (places + push.sum(axis=1, keepdims=True) * places - push @ places).clip(-1, 1)
+        push = (gap - distances).clip(0) / distances * (1 - np.eye(count)) / 4
+        moves = push.sum(axis=1, keepdims=True) * places - push @ places
+        places = (places + moves + _off_edges(places, a, b, forces, 0.55 * gap)).clip(-1, 1)
     return places
+
+
+def _off_edges(places: Floats, a: Positions, b: Positions, forces: Floats, gap: float) -> Floats:
+    """Moves that part nodes from others' edges. An edge under a node reads as two of its own."""
+    along = places[b] - places[a]
+    lengths = np.hypot(*along.T).clip(1e-9)[:, None]
+    across = along[:, ::-1] * [-1, 1] / lengths
+    offsets = places - places[a, None]  # (edge, node, 2)
+    shares = np.einsum("enx,ex->en", offsets, along) / lengths**2
+    sides = np.einsum("enx,ex->en", offsets, across)
+    is_between = np.abs(shares - 0.5) < 0.49
+    pushes = np.copysign((gap - np.abs(sides)).clip(0), sides) * is_between * forces[:, None]
+    moves = pushes.T @ across
+    for ends, share in [(a, 1 - shares), (b, shares)]:
+        np.subtract.at(moves, ends, (pushes * share).sum(axis=1, keepdims=True) * across)
+    return np.asarray(moves)
 
 
 def filling(places: Floats) -> Floats:

@@ -62,7 +62,7 @@ def errors(view: View) -> Figure:
         ]
     ]
     note = (
-        "Leave-one-out mean squared errors, with p-values corrected over the whole table. The "
+        "Leave-one-out mean squared errors, with their adjusted p-values. The "
         "baseline predicts the others' mean. A dash: not estimable."
     )
     by_outcome = table.groupby("outcome", sort=False)

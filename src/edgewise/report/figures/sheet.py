@@ -14,7 +14,7 @@ from edgewise.report.figures import placement
 from edgewise.report.figures.canvas import canvas
 from edgewise.report.figures.edge_marks import edge_mark
 from edgewise.report.figures.node_marks import NodeMarks
-from edgewise.report.figures.panels import Grid, Panel
+from edgewise.report.figures.panels import GUTTER, Grid, Panel
 from edgewise.report.figures.view import Floats, Positions, View
 
 Layout = str | Mapping[Any, Any] | None
@@ -67,8 +67,12 @@ class Sheet:
         for number, (axes, panel) in enumerate(
             zip(self.grid.axes(figure), self.panels, strict=True)
         ):
-            axes.set(xlim=(-half, half), ylim=(-half, half))
-            axes.set_axis_off()
+            axes.set(xlim=(-half, half), ylim=(-half, half), xticks=[], yticks=[], facecolor="none")
+            axes.spines["bottom"].set_visible(False)
+            divided = self.grid.cells[number][1] >= 1
+            axes.spines["left"].set(
+                visible=divided, color="#E0E0E0", position=("outward", GUTTER / 2)
+            )
             for a, b, look in strokes[number]:
                 mark, row = edge_mark(nodes, a, b, panel.directed, look), panel.rows[a, b]
                 mark.set_gid(f"edge-{number}-{row}" if row >= 0 else f"untested-{number}-{a}-{b}")

@@ -42,7 +42,10 @@ class View:
         caption: bool = True,
     ) -> None:
         self.result, self.settings, self.caption = result, result.settings, caption
-        self.width = number_within("width", width, 80, 1000) / 25.4 * INCH
+        try:
+            self.width = number_within("width", width, 80, 1000) / 25.4 * INCH
+        except InputError as error:
+            raise InputError(f"{error} It is in millimetres.") from None
         self.index: pd.Index[Any] = next(iter(result.networks.values())).weights.columns
         self.layered = self.index.nlevels > 1
         self.nodes: list[Hashable] = [Feature(*n) if self.layered else n for n in self.index]
@@ -108,7 +111,7 @@ class View:
         """Of a group, or of a group and a wave. A bare number gets its column's name."""
         if cell is None:
             return ""
-        group, *wave = cell if isinstance(cell, tuple) else [cell]
+        group, *wave = cell if self.has_waves and isinstance(cell, tuple) else [cell]
         columns = [self.settings.get("group"), self.settings.get("wave")]
         names = [
             f"{plain(column)} {label}" if isinstance(column, str) and label.isdigit() else label
