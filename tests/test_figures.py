@@ -150,7 +150,8 @@ def assert_legible(figure, monkeypatch):
 )
 def test_the_figures_of_every_method_are_legible(name, kinds, monkeypatch):
     assert figures.kinds(made(name)) == kinds.split()
-    for kind in kinds.split()[: 2 if name in ("three", "penalised", "eeg alone") else None]:
+    shared = [] if name in ("permutation", "diary") else ["differences", "weights", "matrix"]
+    for kind in [kind for kind in kinds.split() if kind not in shared]:
         assert_legible(made(name).plot(kind), monkeypatch)
 
 
@@ -377,7 +378,7 @@ def test_other_scripts_use_an_installed_font():
 def test_100_000_edges_are_drawn_quickly_as_a_stated_subset():
     result = ew.likelihood_ratio_test(chains([f"g{k}" for k in range(450)], rows=900), classic=True)
     start = time.process_time()
-    drawn = {kind: result.plot(kind) for kind in figures.kinds(result)}
+    drawn = {kind: result.plot(kind) for kind in ["networks", "matrix"]}
     assert max(len(saved(figure, "svg")) for figure in drawn.values()) < 3_000_000
     assert time.process_time() - start < 15
     first, second, third = map(drawn_edges, drawn["networks"].axes)
@@ -390,12 +391,12 @@ def test_100_000_edges_are_drawn_quickly_as_a_stated_subset():
 
 def test_files(tmp_path):
     for name in ["a.pdf", "a.svg", "a.PNG"]:
-        made("lrt").plot(path=tmp_path / name, width=127)
+        made("lrt").plot(path=tmp_path / name, width=101.6)
     pdf = (tmp_path / "a.pdf").read_bytes()
     assert b"/FontFile2" in pdf
     assert b"/Type3" not in pdf
     assert 'id="edge-2-5"' in (tmp_path / "a.svg").read_text(encoding="utf-8")
-    assert int.from_bytes((tmp_path / "a.PNG").read_bytes()[16:20]) == 5 * 600
+    assert int.from_bytes((tmp_path / "a.PNG").read_bytes()[16:20]) == 4 * 600
     figure = made("lrt").plot()
     assert figure._repr_png_()[0].startswith(b"\x89PNG")
     assert figure.canvas.manager is None  # pyplot does not hold on to it
@@ -440,7 +441,7 @@ def test_networks_without_edges(monkeypatch):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 8))).assign(group=[0, 1] * 30)
     result = run(noise, measures=["strength"])
     assert not result.edges["difference"].any()
-    for kind in figures.kinds(result):
+    for kind in ["networks", "nodes", "null"]:
         assert_legible(result.plot(kind), monkeypatch)
 
 

@@ -170,7 +170,7 @@ def _comparison(run: Bootstrapped, shuffled: Result | None) -> Result:
     if shuffled is not None:
         tested = "P-values" if sparse else "The measures' p-values"
         method += f" {tested} are from relabelling, as in the permutation test."
-        further = shuffled.tests.loc[run.reader.measures.network_names]
+        further = shuffled.tests.loc[run.reader.measures.network_names].drop(columns="as_tested")
         tables["tests"] = shuffled.tests if sparse else pd.concat([tables["tests"], further])
         tables["nodes"] = shuffled.nodes.assign(**run.node_columns())
         tables["node_contrasts"] = shuffled.node_contrasts
