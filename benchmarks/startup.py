@@ -14,9 +14,8 @@ import time
 def seconds(cache, *arguments):
     start = time.perf_counter()
     command = [sys.executable, "-m", "edgewise", *arguments]
-    subprocess.run(
-        command, check=True, capture_output=True, env=os.environ | {"NUMBA_CACHE_DIR": cache}
-    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    subprocess.run(command, check=True, capture_output=True, env=environment, cwd=cache)
     return time.perf_counter() - start
 
 

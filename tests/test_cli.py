@@ -245,13 +245,17 @@ def test_out_removes_an_earlier_runs_table_and_keeps_a_users_own(tmp_path, file)
         *(("compare", function) for function in METHODS.values()),
         ("stability", "stability"),
         ("dynamics", "dynamics.analyse"),
+        ("power", "power"),
     ],
 )
 def test_every_option_that_a_shell_can_express_has_a_flag(name, function):
     flags = {flag for option in get_command(app).commands[name].params for flag in option.opts}
     _, *keywords = inspect.signature(attrgetter(function)(ew)).parameters
-    # These take functions, or describe arrays.
-    python_only = {"measures", "sfreq"} if name == "dynamics" else {"statistic"}
+    # These take functions, describe arrays, are the command's files, or change no result.
+    python_only = {
+        "dynamics": {"measures", "sfreq"},
+        "power": {"second", "stop_early"},
+    }.get(name, {"statistic"})
     assert {in_flags(f"`{keyword}=`") for keyword in {*keywords} - python_only} <= flags
 
 

@@ -25,7 +25,7 @@ WRITERS = {
     "r.xlsx": ew.Result.to_excel,
     "r.graphml": ew.Result.to_graphml,
     "r.html": ew.Result.report,
-    "r.svg": lambda result, path: result.plot(path=path),
+    "r.pdf": lambda result, path: result.plot(path=path),
 }
 
 
@@ -309,7 +309,8 @@ def test_a_full_disk_leaves_the_earlier_file_whole(result, tmp_path, name):
     write(study("lrt"), tmp_path / name)
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))  # the system fails the write
+    room = max(500, len(before[tmp_path / name]) // 4)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))  # the system fails the write
     try:
         with pytest.raises(ew.InputError, match=r"Cannot write.*too large"):
             write(result, tmp_path / name)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Hashable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import pandas as pd
 
 from edgewise.data.features import spelled
@@ -13,6 +12,9 @@ from edgewise.errors import InputError, require_choice
 from edgewise.results import files
 from edgewise.results.network import Network
 from edgewise.results.result import Result
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -26,6 +28,8 @@ GRAPHML = files.Kind("a GraphML file", is_ours=_is_graphml)
 
 
 def of_network(network: Network) -> "nx.Graph[Any]":
+    import networkx as nx
+
     graph: nx.Graph[Any] = nx.DiGraph() if network.directed else nx.Graph()
     graph.graph |= {"n": network.n, "estimator": network.estimator, **network.measures}
     graph.add_nodes_from(_nodes(network))
@@ -36,6 +40,8 @@ def of_network(network: Network) -> "nx.Graph[Any]":
 
 
 def of_result(result: Result, network: str | None) -> "nx.Graph[Any]":
+    import networkx as nx
+
     edges, several = _edge_table(result, network)
     directed = "directed" in edges and bool(edges["directed"].any())
     kinds: Any = [[nx.Graph, nx.DiGraph], [nx.MultiGraph, nx.MultiDiGraph]]
@@ -110,6 +116,8 @@ def _records(table: pd.DataFrame) -> Iterator[dict[Any, Any]]:
 
 
 def write(graph: "nx.Graph[Any]", path: files.PathLike) -> None:
+    import networkx as nx
+
     ids = {node: _xml(spelled(node)) for node in graph}
     if len(set(ids.values())) < len(ids):  # such as 1 and "1", which must not become one node
         ids = {node: f"n{position}" for position, node in enumerate(graph)}

@@ -1,6 +1,7 @@
 """One sample's network."""
 
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -102,5 +103,7 @@ def saved(figure: "Figure", path: PathLike | None) -> "Figure":
 
     if path is not None:
         with files.replacing(path, files.FIGURE) as staged:
-            figures.save(figure, staged)
+            # Matplotlib's PDF writer hides a full disk behind an error of its own.
+            figures.save(figure, drawn := BytesIO(), staged.suffix[1:])
+            staged.write_bytes(drawn.getvalue())
     return figure
