@@ -203,3 +203,9 @@ def synchronization(signals, lag, dimension, inner, outer, recurrences, step=1):
         )
         graphs.append(recurs @ recurs.T / recurrences * (1 - np.eye(len(signals))))
     return np.array(graphs)
+
+
+def enumerated_ising_rows(rng, n, weights, thresholds):
+    states = (np.arange(2 ** len(weights))[:, None] >> np.arange(len(weights)) & 1).astype(float)
+    mass = np.exp(states @ thresholds + ((states @ weights) * states).sum(axis=1) / 2)
+    return states[rng.choice(len(states), n, p=mass / mass.sum())]
