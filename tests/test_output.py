@@ -330,6 +330,12 @@ def test_no_output_overwrites_data_even_through_a_link(result, tmp_path, name):
     assert data.read_bytes() == before
 
 
+def test_a_folders_name_may_start_with_a_tilde(result, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result.to_csv("~draft tables")
+    assert len(pd.read_csv(tmp_path / "~draft tables/edges.csv")) == len(result.edges)
+
+
 def test_csv_files_never_overwrite_data(result, tmp_path):
     survey().to_csv(data := tmp_path / "nodes.csv")
     with pytest.raises(ew.InputError, match="never overwritten"):

@@ -211,7 +211,7 @@ def _write(result: "Result", file: File) -> None:
         file.write(result, file.path)
         return
     with files.explained(file.path):
-        file.path.expanduser().unlink(missing_ok=True)  # an earlier run's
+        Path(os.path.expanduser(file.path)).unlink(missing_ok=True)  # an earlier run's
     print(
         f"Left out {file.path.name}, which takes long for so large a result. edgewise report "
         f"writes it from {file.path.with_name(SAVED)} if you ask for it.",

@@ -36,7 +36,7 @@ def write_tables(
     result: Result, path: files.PathLike, texts: Mapping[str, Iterable[str]] | None = None
 ) -> None:
     """Earlier files are replaced only once all the new ones, and any `texts`, are complete."""
-    folder = Path(path).expanduser()
+    folder = files.real(path)
     contents = {name: (files.TEXT, pieces) for name, pieces in (texts or {}).items()}
     for name, table in result.written_tables().items():
         contents[f"{name}.csv"] = TABLE, _csv(table)
