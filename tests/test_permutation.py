@@ -49,8 +49,17 @@ def test_classic_against_the_definitions(monkeypatch, different, name):
         assert extra.sum() <= 3
 
 
-@pytest.mark.parametrize("data", ["survey", "binary"])
+@pytest.fixture
+def enumerated(binary):
+    rng = np.random.default_rng(2)
+    ising = ew.simulate.Ising.random(6, 0.6, rng=rng)
+    rows = oracles.enumerated_ising_rows(rng, 500, ising.matrix, ising.thresholds.to_numpy())
+    return pd.DataFrame(rows).assign(group=binary["group"])
+
+
+@pytest.mark.parametrize("data", ["survey", "enumerated"])
 def test_single_precision_leaves_the_pvalues_unchanged(request, data):
+    """On rows with no near tie in EBIC. validation/precision.py counts what those change."""
     table = request.getfixturevalue(data)
     single = run(table)
     with in_double_precision():

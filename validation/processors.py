@@ -3,7 +3,8 @@
     python validation/processors.py
 
 Runs every kernel here, and again in a process that compiles them without this processor's vector
-instructions. That process also turns each kernel's LLVM code into an AArch64 object file.
+instructions. That process also turns all the LLVM code that Numba made of edgewise's functions into
+AArch64 object files.
 """
 
 import os
@@ -19,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from llvmlite import binding
+from numba.core.codegen import CPUCodeLibrary
 
 import edgewise as ew
 from edgewise import kernels, simulate
@@ -70,21 +72,32 @@ def answers():
     return found
 
 
-def compile_for_arm():
-    binding.initialize_all_targets()
-    binding.initialize_all_asmprinters()
-    triple = "aarch64-unknown-linux-gnu"
-    machine = binding.Target.from_triple(triple).create_target_machine()
+def recorded_code():
+    """A list that fills with LLVM modules, before any processor's back end has changed them."""
+    modules, add = [], CPUCodeLibrary.add_ir_module
+
+    def recording(library, module):
+        modules.append(str(module))
+        add(library, module)
+
+    CPUCodeLibrary.add_ir_module = recording
+    return modules
+
+
+def compile_for_arm(modules):
     for module in pkgutil.iter_modules(kernels.__path__):
         source = import_module(f"edgewise.kernels.{module.name}")
         for name in re.findall(r"@kernel\ndef (\w+)", Path(source.__file__).read_text()):
-            versions = getattr(source, name).inspect_llvm().values()
-            assert versions, f"no case runs {name}"
-            for code in versions:
-                assert "llvm.x86" not in code, name
-                unit = binding.parse_assembly(re.sub(r'"target-\w+"="[^"]*"', "", code))
-                unit.triple, unit.data_layout = triple, str(machine.target_data)
-                print(f"{name}: {len(machine.emit_object(unit)):,} bytes for Arm", flush=True)
+            assert getattr(source, name).signatures, f"no case runs {name}"
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    triple, size = "aarch64-unknown-linux-gnu", 0
+    machine = binding.Target.from_triple(triple).create_target_machine()
+    for code in (own := [code for code in modules if "edgewise" in code]):
+        unit = binding.parse_assembly(code)
+        unit.triple, unit.data_layout = triple, str(machine.target_data)
+        size += len(machine.emit_object(unit))
+    print(f"Compiled for Arm: {len(own):,} modules, {size:,} bytes", flush=True)
 
 
 def main():
@@ -103,7 +116,8 @@ def main():
 
 if __name__ == "__main__":
     if sys.argv[1:]:
+        code = recorded_code()
         Path(sys.argv[1]).write_bytes(pickle.dumps(answers()))
-        compile_for_arm()
+        compile_for_arm(code)
     else:
         main()
