@@ -77,7 +77,7 @@ def permutation_test(
     Parameters
     ----------
     data
-        A pandas or polars DataFrame, the path of a CSV file, a mapping from each group's name to
+        A pandas or polars DataFrame, the path of a data file, a mapping from each group's name to
         one of those, `Layers`, an AnnData or a MuData.
     group
         The column that holds each row's group. Leave it out with a mapping.
