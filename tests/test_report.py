@@ -30,6 +30,8 @@ def test_the_description_is_that_of_pandas(survey):
     }
     for name, table in expected.items():
         np.testing.assert_allclose(found[name], table.stack().loc[found.index])
+    listwise = run(survey, n_resamples=19).description.set_index(["group", "node"])
+    np.testing.assert_array_equal(listwise["gaps"], expected["gaps"].stack().loc[found.index])
 
 
 def test_the_description_has_waves_and_no_mean_of_categories(survey):

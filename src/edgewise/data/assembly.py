@@ -167,6 +167,10 @@ def _build(
         readings, notes = readings | split, notes + cutting
         values = _matrix(readings)
 
+    gaps = {
+        nodes[j]: np.bincount(cells[np.isnan(values[:, j])], minlength=len(phrases))
+        for j in np.flatnonzero(np.isnan(values).any(axis=0))
+    }
     needed = sampling.gaps() | covariates.gaps()
     usable, gap_notes = usable_rows(nodes, values, needed, selection, cells, phrases)
     rows, notes = np.flatnonzero(usable), notes + gap_notes
@@ -196,7 +200,8 @@ def _build(
     observations = Observations(values, types, adjusted_for, selection.missing)
     outline = nodes, grouping.names, waves.names, design.covariates, notes
     words = {n: list(map(str, table[n].cat.categories)) for n in nodes if readings[n].in_words}
-    return Dataset(*outline, observations, plan, table[design.diary_columns()].iloc[rows], words)
+    keys = table[design.diary_columns()].iloc[rows]
+    return Dataset(*outline, observations, plan, keys, words, gaps)
 
 
 def _rows(table: pd.DataFrame, kept: NDArray[np.bool_]) -> pd.DataFrame:

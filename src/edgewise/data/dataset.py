@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,6 +60,8 @@ class Dataset(Study):
     plan: Plan
     keys: pd.DataFrame  # by the rows' names: a diary's subject, time and day
     words: dict[Hashable, list[str]]  # of ordered categories, whose values are positions here
+    #: Of the nodes that have any: each cell's missing values, before any row was left out.
+    gaps: dict[Hashable, Codes] = field(default_factory=dict)
 
     @property
     def row_names(self) -> "pd.Index[Any]":

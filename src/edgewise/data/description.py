@@ -23,8 +23,8 @@ def describe(dataset: Dataset, diary: Diary | None = None) -> pd.DataFrame:
         values, cells = diary.values, diary.plan.labels[diary.units]
         kept = dataset.index.get_indexer(diary.index)
     table = described(values, cells, dataset.groups, dataset.waves, study.index)
-    if data.missing == "listwise":  # the rows with gaps are gone
-        table["gaps"] = np.nan
+    none = np.zeros(len(dataset.cells), np.intp)
+    table["gaps"] = np.transpose([dataset.gaps.get(node, none) for node in study.nodes]).ravel()
     types = np.tile(np.array(data.types, object)[kept], len(dataset.cells))
     table.loc[types == "nominal", ["mean", "sd", "floor"]] = np.nan
     table.insert(list(table).index("n"), "type", types)

@@ -68,7 +68,7 @@ _COLUMNS = {
     "n_datasets": Column("Simulated studies"),
     "sd": Column("SD"),
     "floor": Column("Floor", "the share of answers at the lowest value of any group", _share),
-    "gaps": Column("Gaps", "missing values in the rows that were used", _count),
+    "gaps": Column("Gaps", "missing values, also in rows that were left out", _count),
     "edge_count": Column("Edges", "weights that are not zero"),
     "global_strength": Column("Global strength", "the sum of the absolute weights"),
     "difference": Column("Difference", write=_signed),
