@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from edgewise.results.result import Result
     from edgewise.simulate.planning import power
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Bernoulli",
