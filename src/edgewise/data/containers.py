@@ -67,7 +67,7 @@ def _merged(sheets: list[pd.DataFrame]) -> pd.DataFrame:
 def _loaded(data: Any) -> Any:
     if not _is_file(data):
         return data
-    file = Path(data).expanduser()
+    file = Path(os.path.expanduser(data))
     suffix = file.suffix.lower()
     library = extra(_LIBRARIES[suffix], "omics")
     try:

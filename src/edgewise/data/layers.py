@@ -121,7 +121,7 @@ def table_of(
     if not isinstance(source, str | os.PathLike):
         return as_table(source, notes=notes)
     # Ids and names such as 1.10 or 007 must stay as they are written.
-    table = read_source(Source(Path(source).expanduser(), encoding, sheet, text_columns=1))
+    table = read_source(Source(Path(os.path.expanduser(source)), encoding, sheet, text_columns=1))
     return as_table(table.reset_index(drop=True), notes=notes)
 
 

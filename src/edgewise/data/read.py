@@ -56,7 +56,7 @@ def read(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"`read` takes the path of a file; got {type(path).__name__}.")
-    return read_source(Source(Path(path).expanduser(), encoding, sheet))
+    return read_source(Source(Path(os.path.expanduser(path)), encoding, sheet))
 
 
 def read_source(source: Source) -> pd.DataFrame:

@@ -106,7 +106,7 @@ def _opened(source: Any, mne: Any) -> Any:
             "archive first."
         )
     prefixed = {"infer_types": True} if str(source).lower().endswith((".edf", ".bdf")) else {}
-    return mne.io.read_raw(Path(source).expanduser(), verbose="ERROR", **prefixed)
+    return mne.io.read_raw(Path(os.path.expanduser(source)), verbose="ERROR", **prefixed)
 
 
 def _from_array(source: Any, sfreq: float | None) -> Recording:

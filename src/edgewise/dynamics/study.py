@@ -30,14 +30,14 @@ def find_recordings(
     if isinstance(given, Mapping):
         # A cluster's workers may stand in another folder.
         return {
-            str(name): Path(own).expanduser().absolute()
+            str(name): Path(os.path.expanduser(own)).absolute()
             if isinstance(own, str | os.PathLike)
             else own
             for name, own in given.items()
         }, None
     if not all(isinstance(path, str | os.PathLike) for path in as_list(given)):
         raise InputError("Recordings that are not files must be a mapping from each person's id.")
-    paths = [Path(path).expanduser().absolute() for path in as_list(given)]
+    paths = [Path(os.path.expanduser(path)).absolute() for path in as_list(given)]
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(f"There is no file or folder {listed(absent)}.")
     if len(paths) == 1 and (paths[0] / "dataset_description.json").exists():

@@ -28,7 +28,7 @@ class Checkpoint:
     """A run with the same data and settings goes through the same stages, so they are numbered."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder, self.stage = Path(folder).expanduser(), 0
+        self.folder, self.stage = Path(os.path.expanduser(folder)), 0
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
