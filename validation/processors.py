@@ -50,7 +50,9 @@ def answers():
         "imputed": ew.permutation_test(holed, missing="impute", **options),
         "pairwise": ew.permutation_test(holed, missing="pairwise", **options),
         "bootstrap": ew.bootstrap_test(scores, **options),
-        "debiased": ew.debiased_test(scores, **options),
+        "debiased": ew.debiased_test(
+            groups(simulate.Gaussian.random(40, 0.1, rng=1), 30), **options
+        ),
     }
     for kind in ("spearman", "polychoric"):
         results[kind] = ew.permutation_test(ratings, estimator=ew.Glasso(0.5, kind), **options)
@@ -85,10 +87,11 @@ def recorded_code():
 
 
 def compile_for_arm(modules):
+    idle = []
     for module in pkgutil.iter_modules(kernels.__path__):
         source = import_module(f"edgewise.kernels.{module.name}")
         for name in re.findall(r"@kernel\ndef (\w+)", Path(source.__file__).read_text()):
-            assert getattr(source, name).signatures, f"no case runs {name}"
+            idle += [] if getattr(source, name).signatures else [name]
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     triple, size = "aarch64-unknown-linux-gnu", 0
@@ -98,6 +101,7 @@ def compile_for_arm(modules):
         unit.triple, unit.data_layout = triple, str(machine.target_data)
         size += len(machine.emit_object(unit))
     print(f"Compiled for Arm: {len(own):,} modules, {size:,} bytes", flush=True)
+    assert not idle, f"no case runs {idle}"
 
 
 def main():

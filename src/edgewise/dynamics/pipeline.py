@@ -252,7 +252,7 @@ def analyse(
 
 def _of_outcomes(outcomes: pd.DataFrame, people: People | None) -> pd.DataFrame:
     cells = np.zeros(len(outcomes), np.intp) if people is None else people.labels
-    groups = [None] if people is None else people.groups
+    groups: list[Hashable] = [None] if people is None else people.groups
     return described(outcomes.to_numpy(float), cells, groups, [], outcomes.columns)
 
 

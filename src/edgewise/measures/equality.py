@@ -46,8 +46,3 @@ def chi_square_tail(statistics: Floats, df: int) -> Floats:
     else:  # the same, ten times as fast
         tail = special.erfc(np.sqrt(statistics / 2)) if df == 1 else np.exp(-statistics / 2)
     return np.asarray(np.maximum(tail, LEAST_PVALUE))
-
-
-def simes(pvalues: Floats) -> float:
-    """For the null that all are true; the least p-value after Benjamini and Hochberg."""
-    return float((np.sort(pvalues) / np.arange(1, len(pvalues) + 1)).min() * len(pvalues))

@@ -12,10 +12,10 @@ from edgewise.data.dataset import Dataset, Study
 from edgewise.data.description import describe
 from edgewise.errors import counted
 from edgewise.estimators.base import Floats
-from edgewise.measures.equality import LEAST_PVALUE, simes
+from edgewise.measures.equality import LEAST_PVALUE
 from edgewise.methods.edge_tables import Columns, for_each_pair, frame, pairs_of, tests_table
 from edgewise.methods.wording import Wording
-from edgewise.resampling.corrections import PValues, follow_up
+from edgewise.resampling.corrections import PValues, follow_up, simes
 from edgewise.results import text
 from edgewise.results.network import Network
 from edgewise.results.result import Result

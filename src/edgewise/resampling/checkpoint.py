@@ -113,5 +113,5 @@ class Checkpoint:
 
 def _digest(value: Any) -> str:
     if isinstance(value, np.ndarray):
-        return f"{value.shape} {hashlib.sha256(np.ascontiguousarray(value)).hexdigest()}"
+        return f"{value.shape} {hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()}"
     return str(value)

@@ -73,6 +73,11 @@ def adjust(pvalues: Floats, correction: str) -> Floats:
     return np.asarray(multipletests(pvalues, method=method)[1])
 
 
+def simes(pvalues: Floats) -> float:
+    """For the null that all are true; the least p-value after Benjamini and Hochberg."""
+    return float((np.sort(pvalues) / np.arange(1, len(pvalues) + 1)).min() * len(pvalues))
+
+
 def _local_fdr(pvalues: Floats) -> Floats:
     """The share of true nulls over the density of the p-values there (Strimmer, 2008).
 
