@@ -50,6 +50,7 @@ def answers():
         "imputed": ew.permutation_test(holed, missing="impute", **options),
         "pairwise": ew.permutation_test(holed, missing="pairwise", **options),
         "bootstrap": ew.bootstrap_test(scores, **options),
+        "lrt": ew.likelihood_ratio_test(ratings, estimator=ew.PartialCorrelation("spearman")),
         "debiased": ew.debiased_test(
             groups(simulate.Gaussian.random(40, 0.1, rng=1), 30), **options
         ),
