@@ -11,7 +11,7 @@ import pandas as pd
 
 from edgewise.dynamics.cleaning import RATE, preprocess
 from edgewise.dynamics.filters import Band, band_filter, band_of
-from edgewise.dynamics.graphs import Measures, NotEstimableError, graph_measures, var_features
+from edgewise.dynamics.graphs import Measures, NotEstimableError, measures_of, var_features
 from edgewise.dynamics.recordings import Recording, is_array, read_recording
 from edgewise.dynamics.synchronization import Embedding, graphs_of
 from edgewise.errors import InputError, joined, listed
@@ -126,15 +126,15 @@ class Extractor:
             ica = self.ica.get(person) if isinstance(self.ica, Mapping) else self.ica
             recording = preprocess(recording, line_freq=self.line_freq, ica=ica)
         features: dict[Cell, pd.Series[float] | str] = {}
-        means, counts, weighted = [], [], {}
+        means, counts, weighted, runner = [], [], {}, Runner.within(cancel)
         for name, band in self.bands.items():
             embedding = self.embedding(band, recording.sfreq)
-            graphs = graphs_of(band_filter(recording, band=band), embedding, Runner.within(cancel))
+            graphs = graphs_of(band_filter(recording, band=band), embedding, runner)
             means.append(graphs.values.mean(axis=0) / embedding.recurrences)
             counts.append(len(graphs.values))
             for threshold in () if cancel[0] else self.thresholds:
                 try:
-                    series = graph_measures(graphs, threshold, measures=self.measures)
+                    series = measures_of(graphs, threshold, self.measures, runner)
                     if threshold is None:
                         weighted[name] = series.droplevel("segment")
                     features[name, mode_name(threshold)] = var_features(series, self.order)

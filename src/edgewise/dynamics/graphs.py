@@ -16,6 +16,8 @@ from edgewise.estimators.base import Floats, varying
 from edgewise.kernels.cliques import count_cliques
 from edgewise.measures.chosen import UserFunction
 from edgewise.methods.options import number_within, whole_number
+from edgewise.resampling.progress import Progress
+from edgewise.resampling.runner import Runner
 
 Measures: TypeAlias = Mapping[str, Callable[[Floats], float]]
 
@@ -96,10 +98,11 @@ def _edges(graphs: Graphs, part: slice, threshold: float | None) -> NDArray[Any]
     return np.asarray(values >= (math.ceil(exact(threshold) * scale) if scale else threshold))
 
 
-def _cliques(present: NDArray[np.bool_]) -> Floats:
+def _cliques(present: NDArray[np.bool_], runner: Runner) -> Floats:
     padded = np.pad(present, ((0, 0), (0, 0), (0, -present.shape[2] % 64)))
     counts = np.full(len(present), np.nan)
-    count_cliques(np.packbits(padded, axis=2, bitorder="little").view("<u8"), counts)
+    words = np.ascontiguousarray(np.packbits(padded, axis=2, bitorder="little")).view("<u8")
+    runner.call(lambda cancel: count_cliques(words, counts, cancel))
     if np.isnan(counts).any():
         raise NotEstimableError("a graph has too many cliques to count")
     return counts
@@ -117,15 +120,20 @@ def graph_measures(
     `cliques` counts the maximal ones of two or more nodes, `density` is the mean weight, and
     `change` the sum of squared changes from the graph before, each edge once.
     """
-    graphs = _as_graphs(graphs)
     threshold = None if threshold is None else number_within("threshold", threshold, 0, 1e300)
+    return measures_of(_as_graphs(graphs), threshold, measures, Runner(1, Progress()))
+
+
+def measures_of(
+    graphs: Graphs, threshold: float | None, measures: Measures | None, runner: Runner
+) -> pd.DataFrame:
     (count, nodes, _), parts = graphs.values.shape, []
     own = [UserFunction(str(name), function) for name, function in (measures or {}).items()]
     for at in range(0, count, size := max(2, _NUMBERS_AT_ONCE // nodes**2)):
         edges = _edges(graphs, slice(max(at - 1, 0), at + size), threshold)
         flat = edges.reshape(len(edges), -1).astype(float, copy=False)
         steps = np.diff(flat, axis=0)
-        columns = [_cliques(edges > 0), flat.sum(axis=1) / (nodes * (nodes - 1))]
+        columns = [_cliques(edges > 0, runner), flat.sum(axis=1) / (nodes * (nodes - 1))]
         columns.append(np.append(np.nan, np.vecdot(steps, steps) / 2))
         columns += [np.array([function.number(matrix) for matrix in edges]) for function in own]
         parts.append(np.column_stack(columns)[bool(at) :])

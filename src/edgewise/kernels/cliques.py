@@ -47,13 +47,15 @@ def _choose_branches(neighbours: Array, level: Array) -> bool:
 
 
 @borrowing_step
-def _count(neighbours: Array, levels: Array) -> int:
+def _count(neighbours: Array, levels: Array, cancel: Array) -> int:
     words, depth, found = neighbours.shape[1], 0, 0
     levels[0] = 0
     for node in range(len(neighbours)):
         levels[0, _OPEN, node // 64] |= _ONE << np.uint64(node % 64)
     _choose_branches(neighbours, levels[0])
     for _ in range(MOST_STEPS):
+        if cancel[0]:
+            break
         level, word = levels[depth], 0
         while word < words and not level[_BRANCHES, word]:
             word += 1
@@ -78,11 +80,11 @@ def _count(neighbours: Array, levels: Array) -> int:
 
 
 @kernel
-def count_cliques(graphs: Array, counts: Array) -> None:
+def count_cliques(graphs: Array, counts: Array, cancel: Array) -> None:
     """Of two or more nodes, in `graphs` (graph, node, word), up to one that takes too long."""
     levels = np.zeros((graphs.shape[1] + 2, 3, graphs.shape[2]), np.uint64)
     for g in range(len(graphs)):
-        found = _count(graphs[g], levels)
+        found = _count(graphs[g], levels, cancel)
         if found < 0:
             break
         counts[g] = found
