@@ -9,6 +9,7 @@ import pytest
 from populations import observations
 
 import edgewise as ew
+from edgewise.kernels.compiling import kernel
 from edgewise.resampling.progress import Progress
 from edgewise.resampling.runner import Runner
 
@@ -95,3 +96,9 @@ def test_a_terminal_gets_a_bar(capsys, monkeypatch, survey):
     shown = capsys.readouterr().err
     assert "300/300" in shown
     assert "left" in shown
+
+
+def test_a_kernel_runs_where_nothing_can_be_cached():
+    names = {}
+    exec("def twice(x): return 2 * x", names)  # it has no file, so Numba finds no folder for it
+    assert kernel(names["twice"])(4) == 8
