@@ -375,7 +375,11 @@ def test_a_write_that_fails_after_the_run_does_not_lose_the_result(tmp_path, fil
 def test_out_leaves_the_slow_files_of_a_large_result_to_report(tmp_path, file, monkeypatch):
     compare(file, "--group", "group", "--out", out := tmp_path / "out")
     monkeypatch.setattr(outputs, "_QUICK_CELL_BY_CELL", 10)
-    assert "Left out tables.xlsx" in compare(file, "--group", "group", "--out", out).stderr
+    monkeypatch.setattr(outputs, "_QUICK_TO_DRAW", 15)  # the edges, but not all the tables' rows
+    left_out = re.findall(
+        r"Left out (\S+),", compare(file, "--group", "group", "--out", out).stderr
+    )
+    assert left_out == ["tables.xlsx", "networks.graphml"]
     assert not (out / "tables.xlsx").exists()
     command("report", out / "result.edgewise", "--excel", out / "tables.xlsx")
     assert len(pd.read_excel(out / "tables.xlsx", "edges")) == 15

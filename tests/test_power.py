@@ -171,6 +171,31 @@ def test_bad_plans_are_refused(arguments, options, message):
         ew.power(*arguments, **options)
 
 
+def test_a_saved_pilot_serves_by_its_file_or_its_folder(survey, tmp_path):
+    pilot = ew.likelihood_ratio_test(survey, "group")
+    pilot.save(file := tmp_path / "result.edgewise")
+    options = {"n": 100, "n_datasets": 5, "tests": "lrt", "rng": 1}
+    expected = ew.power(pilot, **options)
+    assert (
+        str(ew.power(str(file), **options)) == str(ew.power(tmp_path, **options)) == str(expected)
+    )
+    command = ["power", str(tmp_path), "--n=100", "--datasets=5", "--tests=lrt", "--seed=1"]
+    printed = CliRunner().invoke(app, [*command, "--json"]).stdout
+    assert json.loads(printed)["power"] == expected.table.to_dict("records")
+    refused = CliRunner().invoke(app, [*command, "--out", str(tmp_path)])
+    assert "would overwrite the input" in refused.stderr
+
+
+@pytest.mark.parametrize("second", [FIRST, SECOND])
+def test_a_pilot_that_found_nothing_and_a_target_out_of_reach_are_said(second):
+    tables = {"x": FIRST.sample(900, rng=1), "y": second.sample(900, rng=2)}
+    pilot = ew.likelihood_ratio_test(tables)
+    result = ew.power(pilot, n=[20, 30], n_datasets=20, tests="lrt", rng=1)
+    assert ("pilot itself found no" in " ".join(result.notes)) == (second is FIRST)
+    assert "try a larger `n=`" in result.summary[0]
+    assert "interpolated" not in result.methods_text()
+
+
 def test_pilots_that_define_no_population_are_refused(survey):
     clustered = survey.assign(school=np.arange(len(survey)) // 5 * 2 + (survey["group"] == "a"))
     for table, options, message in [

@@ -14,13 +14,13 @@ from typer import Option
 
 from edgewise.errors import InputError
 from edgewise.results import files
+from edgewise.results.files import SAVED
 
 if TYPE_CHECKING:
     from edgewise.results.result import Result
 
-SAVED = "result.edgewise"
 _ALWAYS_IN_FOLDER = ("tests.csv", "networks.csv", "edges.csv", "diagnostics.csv", "description.csv")
-# In rows of tables: up to here, a file adds a few seconds to --out.
+# In rows of tables, and in edges: up to here, a file adds a few seconds to --out.
 _QUICK_CELL_BY_CELL, _QUICK_TO_DRAW = 20_000, 200_000
 
 
@@ -28,8 +28,8 @@ class File(NamedTuple):
     path: Path
     kind: files.Kind
     write: Callable[["Result", Path], Any]
-    #: Of a file that only --out asks for: it is left out for a result with more rows.
-    most_rows: float = float("inf")
+    #: Of a file that only --out asks for: it is left out where this is false.
+    is_quick: Callable[["Result"], bool] | None = None
 
 
 def _path(metavar: str, help: str) -> Any:
@@ -111,7 +111,7 @@ class Outputs:
 
     def _named(self) -> list[File]:
         return [
-            file._replace(path=path, most_rows=float("inf"))
+            file._replace(path=path, is_quick=None)
             for flag, file in _files().items()
             if (path := getattr(self, flag, None))
         ]
@@ -166,14 +166,19 @@ def _files() -> dict[str, File]:
     def figure(result: Result, path: Path) -> None:
         result.plot(path=path)
 
-    slow = _QUICK_CELL_BY_CELL
+    def few_rows(result: Result) -> bool:
+        return sum(map(len, result.tables().values())) <= _QUICK_CELL_BY_CELL
+
+    def few_edges(result: Result) -> bool:
+        return len(result.edges) <= _QUICK_TO_DRAW
+
     return {
         "save": File(Path(SAVED), archive.ARCHIVE, Result.save),
         "methods": File(Path("methods.txt"), files.TEXT, methods),
-        "excel": File(Path("tables.xlsx"), workbook.WORKBOOK, Result.to_excel, slow),
-        "graphml": File(Path("networks.graphml"), graphs.GRAPHML, Result.to_graphml, slow),
-        "report": File(Path("report.html"), files.REPORT, Result.report, _QUICK_TO_DRAW),
-        "figure": File(Path("figure.pdf"), files.FIGURE, figure, _QUICK_TO_DRAW),
+        "excel": File(Path("tables.xlsx"), workbook.WORKBOOK, Result.to_excel, few_rows),
+        "graphml": File(Path("networks.graphml"), graphs.GRAPHML, Result.to_graphml, few_rows),
+        "report": File(Path("report.html"), files.REPORT, Result.report, few_edges),
+        "figure": File(Path("figure.pdf"), files.FIGURE, figure, few_edges),
     }
 
 
@@ -207,7 +212,7 @@ def _write_folder(result: "Result", folder: Path) -> None:
 
 
 def _write(result: "Result", file: File) -> None:
-    if sum(map(len, result.tables().values())) <= file.most_rows:
+    if file.is_quick is None or file.is_quick(result):
         file.write(result, file.path)
         return
     with files.explained(file.path):

@@ -11,6 +11,7 @@ from edgewise.cli import parameters as p
 from edgewise.cli.cluster import call_of
 from edgewise.cli.running import Run
 from edgewise.errors import InputError, require_choice
+from edgewise.results.files import saved_in
 
 _OF_MODELS = {"gaussian": (), "ising": ("thresholds",), "ordinal": ("categories",)}
 
@@ -75,7 +76,7 @@ def power(
     given = dict(locals())
     stated = {name: given.pop(name) for name in ("model", "thresholds", "categories")}
     options = flags.options_for("power", given)
-
+    files = [saved_in(file) for file in files]  # so that --out cannot replace the pilot
     return Run(lambda: call_of(ew.power, *_compared(files, **stated), **options)(), files)
 
 
@@ -87,8 +88,6 @@ def _compared(files: list[Path], model: str | None, **given: Any) -> list[Any]:
         if other != model and (stray := parameters.keys() & own):
             raise InputError(f"--{stray.pop()} needs --model {other}.")
     if model is None:
-        if len(files) == 1 and files[0].suffix.lower() == ".edgewise":
-            return [ew.load(files[0])]
         return [flags.data_from(files, None, None, None)[0]]
     if len(files) != 2:
         raise InputError("--model takes two files, each with a matrix of weights.")

@@ -34,7 +34,7 @@ def power(result: Result) -> Iterator[str]:
         f"Power was the share of data sets with p ≤ {settings['alpha']:g}, with 95% Wilson "
         "intervals; one that a test could not analyse counted as a miss."
     )
-    if len(sizes) > 1:
+    if (result.sample_sizes["n"] > sizes[0]).any():
         yield (
             f"The sample size for {100 * settings['target']:g}% power was interpolated between the "
             "simulated sizes."

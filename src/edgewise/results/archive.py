@@ -50,7 +50,11 @@ def save(result: Result, path: files.PathLike) -> None:
 
 
 def load(path: files.PathLike) -> Result:
-    """Open a result that `Result.save` wrote, in this release or an earlier one."""
+    """Open a result that `Result.save` wrote, in this release or an earlier one.
+
+    `path` may also be a folder from the command's --out.
+    """
+    path = files.saved_in(path)
     file = files.real(path)
     try:
         marked = _is_archive(file)

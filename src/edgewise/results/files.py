@@ -11,6 +11,8 @@ from pathlib import Path
 from edgewise.errors import InputError
 
 PathLike = str | os.PathLike[str]
+#: The saved result in a folder from --out.
+SAVED = "result.edgewise"
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ TEXT = Kind("a text", (".txt", ".json"))
 def real(path: PathLike) -> Path:
     """The file that a write would reach, through any links."""
     return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def saved_in(path: PathLike) -> Path:
+    """The saved result of a folder from --out; any other path stands for itself."""
+    given = Path(os.path.expanduser(path))
+    return given / SAVED if os.path.isdir(given) else given
 
 
 @contextmanager

@@ -71,6 +71,10 @@ def result(
     names += [_IN_WORDS["lrt"]] * ("lrt" in trial.tests)
     by_test = zip(names, findable, sizes.to_dict("records"), strict=True)
     summary = [_verdict(*each, power, settings["ratio"]) for each in by_test]
+    if sizes["n"][findable].isna().any():
+        summary.append(
+            f"To find the size for {settings['target'] * 100:g}% power, try a larger `n=`."
+        )
     return PowerResult(
         summary=(" ".join(summary), _simulated(scenario, trial, settings, edges)),
         edges=edges,
@@ -99,7 +103,7 @@ def _verdict(
     if math.isnan(row["n"]):
         last = curve.iloc[-1]
         people = _people(last["n"], ratio)
-        return f"{name} is short of {target} with {people}, at {last['power']:.0%}."
+        return f"{name} has {last['power']:.0%} power with {people}, the most simulated."
     if row["n"] == curve["n"].iloc[0]:
         return f"{name} has {target} with {_people(row['n'], ratio)}, the fewest simulated."
     low = f"{curve['n'].iloc[0]:,} or less" if math.isnan(row["low"]) else f"{row['low']:,.0f}"

@@ -1,5 +1,6 @@
 """The two populations that a power analysis draws from: stated ones, or those of a pilot."""
 
+import os
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from edgewise.estimators.influence import Inverse
 from edgewise.methods.estimation import checked_estimator, fit_groups
 from edgewise.resampling.progress import Progress
 from edgewise.resampling.runner import Runner
+from edgewise.results import archive, files, text
 from edgewise.results.result import Result
 from edgewise.simulate.populations import Gaussian, Ising, Population
 
@@ -51,6 +53,14 @@ def stated(first: Any, second: Any, shrink: float) -> Scenario:
     return Scenario(["first", "second"], pair)
 
 
+def opened_if_saved(source: Any) -> Any:
+    if isinstance(source, str | os.PathLike) and (
+        files.saved_in(source).suffix.lower() == ".edgewise"
+    ):
+        return archive.load(source)
+    return source
+
+
 def of_result(pilot: Result, shrink: float) -> Scenario:
     settings = pilot.settings
     if settings["method"] not in ("permutation", "lrt", "bootstrap"):
@@ -71,7 +81,15 @@ def of_result(pilot: Result, shrink: float) -> Scenario:
         settings["variables"], matrices, estimator, pilot.description, shrink
     )
     sizes = [network.n for network in pilot.networks.values()]
-    return Scenario(list(pilot.networks), populations, estimator, sizes)
+    notes = []
+    if (pvalue := pilot.tests["pvalue"]["overall"]) > settings["alpha"]:
+        notes.append(
+            f"The pilot itself found no clear difference (overall test, p = {text.pvalue(pvalue)})."
+            " All of the difference that is simulated here may be its sampling error, and then no "
+            "study would find it. Plan on the smallest difference that would matter, stated as "
+            "two networks."
+        )
+    return Scenario(list(pilot.networks), populations, estimator, sizes, notes)
 
 
 def of_data(dataset: Dataset, named: Estimator | None, shrink: float) -> Scenario:

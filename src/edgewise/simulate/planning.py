@@ -72,7 +72,8 @@ def power(
     Parameters
     ----------
     first, second
-        Two populations of `edgewise.simulate`. Or `first` alone: a pilot's result, or its data.
+        Two populations of `edgewise.simulate`. Or `first` alone: a pilot's result, its saved
+        file, or its data.
     n
         The first group's sizes. By default they double from 25 until `target` is reached, up to
         6,400.
@@ -124,6 +125,7 @@ def power(
     reading = Selection(
         variables, exclude, types, missing, missing_codes, encoding, cutoff, sheet=sheet
     )
+    first = pilot.opened_if_saved(first)
     if second is None and not isinstance(first, Population | Result):
         dataset = in_groups(first, group, groups, reading, DesignOptions())
         scenario = pilot.of_data(dataset, named, shrink)
