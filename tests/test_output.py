@@ -302,6 +302,12 @@ def test_graphml_keeps_apart_names_that_read_alike(tmp_path):
     assert len(found.edges) == 3
 
 
+def test_graphml_keeps_names_that_are_markup(tmp_path):
+    names = ['<a b="c">&amp;', "two\r\nlines", "two\tlines", "two lines", "]]>é睡"]
+    ew.Network(pd.DataFrame(1 - np.eye(5), names, names), 9, "").to_graphml(tmp_path / "g.xml")
+    assert list(nx.read_graphml(tmp_path / "g.xml").nodes("label")) == [(n, n) for n in names]
+
+
 @pytest.mark.parametrize("name", [*WRITERS, "edges.csv"])
 def test_a_full_disk_leaves_the_earlier_file_whole(result, tmp_path, name):
     resource = pytest.importorskip("resource")

@@ -3,6 +3,7 @@
 import math
 import zipfile
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -85,9 +86,16 @@ def _add_table(book: Any, name: str, table: pd.DataFrame) -> None:
             longest = max(len(str(cell)) for cell in [header, *column] if type(cell) is not float)
             sheet.set_column(j, j, min(max(longest + 3, 12), 50))
             _write_cell(sheet, 0, j, str(header))
+        writers = [_writer(sheet, column) for _, column in part.items()]
         for i, row in enumerate(part.itertuples(index=False, name=None), 1):
             for j, cell in enumerate(row):
-                _write_cell(sheet, i, j, cell)
+                writers[j](i, j, cell)
+
+
+def _writer(sheet: Any, column: "pd.Series[Any]") -> Any:
+    """Most columns are finite floats, whose cells need no look one by one."""
+    is_plain = column.dtype == np.float64 and np.isfinite(column).all()
+    return sheet.write_number if is_plain else partial(_write_cell, sheet)
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
