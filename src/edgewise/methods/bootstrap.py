@@ -125,7 +125,7 @@ def bootstrap_test(
     chosen = checked_estimator(named, True, dataset)
     require_unpenalised(interval, scale, chosen)
     correction = correction or ("max" if chosen.sparse else "bh")
-    options.require_room(dataset, family.edges, correction, follow_all=True)
+    options.require_room(dataset, family.edges, follow_all=True)
     settings = options.settings("bootstrap", group, dataset, design, selection) | {
         "estimator": chosen.settings(),
         "interval": interval,

@@ -101,7 +101,7 @@ def debiased_test(
     )
     dataset = in_groups(data, group, groups, selection, design)
     family = edge_family(edges, dataset, communities)
-    options.require_room(dataset, family.edges, correction)
+    options.require_room(dataset, family.edges)
     _require_usable(dataset)
     settings = options.settings("debiased", group, dataset, design, selection) | {
         "classic": bool(classic),

@@ -107,7 +107,7 @@ def likelihood_ratio_test(
         study = dataset = in_groups(data, group, groups, selection, design)
         held = dataset.observations.covariates.shape[1]
     family = edge_family(edges, study, communities)
-    options.require_room(study, family.edges, correction)
+    options.require_room(study, family.edges)
     likelihood_fits.require_spare_rows(study, held)
 
     with showing_progress("Fitting", progress) as shown:

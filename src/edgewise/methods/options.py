@@ -18,7 +18,7 @@ from edgewise.resampling.corrections import CORRECTIONS
 
 MOST_RESAMPLES = 1_000_000
 MOST_SUBSAMPLES = 10_000
-_MOST_WEIGHTS, _MOST_CONTRASTS, _MOST_FOR_HOMMEL = 200_000_000, 2_000_000, 50_000
+_MOST_WEIGHTS, _MOST_CONTRASTS = 200_000_000, 2_000_000
 
 
 def _is_whole(value: Any) -> bool:
@@ -96,7 +96,7 @@ def require_correction(correction: str, resampled: bool) -> None:
         )
 
 
-def require_room(study: Study, edges: EdgeIndex, correction: str, follow_all: bool = False) -> None:
+def require_room(study: Study, edges: EdgeIndex, follow_all: bool = False) -> None:
     """If the method follows up every edge in every pair of groups, say `follow_all`."""
     nodes, groups, count = len(study.nodes), len(study.groups), len(edges.a)
     if nodes**2 * groups > _MOST_WEIGHTS:
@@ -108,11 +108,6 @@ def require_room(study: Study, edges: EdgeIndex, correction: str, follow_all: bo
         raise InputError(
             f"The follow-ups would test {rows:,} pairs of edges; the limit is "
             f"{_MOST_CONTRASTS:,}. Choose fewer `groups=`, `variables=` or `edges=`."
-        )
-    if correction == "hommel" and count > _MOST_FOR_HOMMEL:
-        raise InputError(
-            f"Hommel's correction takes too long for more than {_MOST_FOR_HOMMEL:,} edges. "
-            "`correction='hochberg'` gives nearly the same."
         )
 
 

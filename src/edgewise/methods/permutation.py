@@ -31,10 +31,12 @@ from edgewise.methods.permutation_run import Procedure, require_unequal_groups
 from edgewise.methods.permutation_summary import summary
 from edgewise.methods.permutation_tables import Tables
 from edgewise.methods.resources import Folder, Resources
+from edgewise.resampling.threads import one_blas_thread
 from edgewise.resampling.verdicts import Verdicts
 from edgewise.results.result import Result
 
 
+@one_blas_thread
 def permutation_test(
     data: Any,
     group: Any = None,
@@ -182,7 +184,7 @@ def permutation_test(
         require_unequal_groups(dataset)
     wanted = wanted_measures(measures, nodes, communities, statistic, dataset.nodes)
     family = edge_family(edges, dataset, communities)
-    options.require_room(dataset, family.edges, correction, follow_all=True)
+    options.require_room(dataset, family.edges, follow_all=True)
     chosen = checked_estimator(named, weighted, dataset)
     settings = options.settings("permutation", group, dataset, design, selection) | {
         "estimator": chosen.settings(),

@@ -1,23 +1,25 @@
 """Resampled p-values, their Monte Carlo errors, and corrections for multiple testing."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.estimators.base import Floats
+from edgewise.resampling import adjustments
 
-# Each correction's name in statsmodels, and in a sentence.
-CORRECTIONS = {
+# Each correction's function of the sorted p-values, and its name in a sentence.
+CORRECTIONS: dict[str, tuple[Callable[[Floats], Floats] | None, str]] = {
     "max": (None, "the step-down maximum"),
-    "holm": ("holm", "Holm's method"),
-    "bonferroni": ("bonferroni", "Bonferroni's method"),
-    "hochberg": ("simes-hochberg", "Hochberg's method"),
-    "hommel": ("hommel", "Hommel's method"),
-    "bh": ("fdr_bh", "the Benjamini-Hochberg false discovery rate"),
-    "by": ("fdr_by", "the Benjamini-Yekutieli false discovery rate"),
-    "local_fdr": (None, "the local false discovery rate"),
+    "holm": (adjustments.holm, "Holm's method"),
+    "bonferroni": (adjustments.bonferroni, "Bonferroni's method"),
+    "hochberg": (adjustments.hochberg, "Hochberg's method"),
+    "hommel": (adjustments.hommel, "Hommel's method"),
+    "bh": (adjustments.benjamini_hochberg, "the Benjamini-Hochberg false discovery rate"),
+    "by": (adjustments.benjamini_yekutieli, "the Benjamini-Yekutieli false discovery rate"),
+    "local_fdr": (adjustments.local_fdr, "the local false discovery rate"),
     "none": (None, "no correction"),
 }
 
@@ -63,33 +65,16 @@ def with_error(value: Floats, mcse: Floats) -> PValues:
 
 def adjust(pvalues: Floats, correction: str) -> Floats:
     """Apply one of the corrections that need only the p-values."""
-    if correction == "local_fdr":
-        return _local_fdr(pvalues)
-    method = CORRECTIONS[correction][0]
-    if method is None:
+    if (method := CORRECTIONS[correction][0]) is None or not len(pvalues):
         return pvalues
-    from statsmodels.stats.multitest import multipletests
-
-    return np.asarray(multipletests(pvalues, method=method)[1])
+    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
+    adjusted[order] = method(np.asarray(pvalues, float)[order])
+    return np.minimum(adjusted, 1, out=adjusted)
 
 
 def simes(pvalues: Floats) -> float:
     """For the null that all are true; the least p-value after Benjamini and Hochberg."""
     return float((np.sort(pvalues) / np.arange(1, len(pvalues) + 1)).min() * len(pvalues))
-
-
-def _local_fdr(pvalues: Floats) -> Floats:
-    """The share of true nulls over the density of the p-values there (Strimmer, 2008).
-
-    The density is Grenander's: the likeliest one that never rises. The share is Storey's.
-    """
-    from scipy.optimize import isotonic_regression
-
-    levels, positions, counts = np.unique(pvalues, return_inverse=True, return_counts=True)
-    room = np.diff(levels, prepend=0) * len(pvalues) / counts  # one over the raw density
-    nulls = min(1.0, 2 * (1 + np.sum(pvalues > 0.5)) / len(pvalues))
-    rates = nulls * isotonic_regression(room, weights=counts).x[positions]
-    return np.asarray(rates.clip(pvalues, 1))
 
 
 def adjust_resampled(raw: PValues, correction: str) -> PValues:
