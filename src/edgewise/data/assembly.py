@@ -17,6 +17,7 @@ from edgewise.data.design import DesignOptions, Sampling
 from edgewise.data.features import Feature
 from edgewise.data.groups import Grouping, find_groups
 from edgewise.data.layers import as_layers, join_layers, on_absent
+from edgewise.data.magnitudes import require_comparable_ranges, workable
 from edgewise.data.nodes import choose_nodes, declared_types
 from edgewise.data.rows import require_rows, usable_rows
 from edgewise.data.selection import Selection, as_list
@@ -186,6 +187,7 @@ def _build(
     plan, plan_notes = sampling.plan(rows, phrases_of(grouping.names, []))
     adjusted_for, covariate_notes = covariates.matrix(rows, int(np.bincount(cells).min()))
     require_one_coding(nodes, values, cells)
+    require_comparable_ranges(nodes, values, cells, phrases)
 
     types: list[VariableType] = []
     for node, column in zip(nodes, values.T, strict=True):
@@ -196,7 +198,8 @@ def _build(
         notes += unlike_scales(
             list(compress(nodes, scaled)), values[:, scaled] if nominal else values
         )
-    notes = [*grouping.notes, *waves.notes, *notes, *plan_notes, *covariate_notes]
+    values, rescaling = workable(nodes, values)
+    notes = [*grouping.notes, *waves.notes, *notes, *rescaling, *plan_notes, *covariate_notes]
     observations = Observations(values, types, adjusted_for, selection.missing)
     outline = nodes, grouping.names, waves.names, design.covariates, notes
     words = {n: list(map(str, table[n].cat.categories)) for n in nodes if readings[n].in_words}

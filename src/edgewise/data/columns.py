@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from edgewise.data.features import Feature
 from edgewise.data.labels import labelled_gaps
+from edgewise.data.magnitudes import LARGEST
 from edgewise.data.roles import (
     MOST_ANSWERS,
     is_named_as_id,
@@ -92,12 +93,13 @@ def _from_numbers(
 ) -> Reading:
     if missing_codes:
         values = np.where(np.isin(values, [number(fold(c)) for c in missing_codes]), np.nan, values)
-    if not np.isfinite(values).all():
+    if not (np.abs(values) <= LARGEST).all():
         if np.isnan(values).all():
             return Reading(None, "empty")
-        if np.isinf(values).any():
-            name, row = str(column.name), column.index[np.isinf(values)][0]
-            fault = f"Column {name!r} is infinite in row {row}. Correct or empty that cell."
+        if (beyond := np.abs(values) > LARGEST).any():
+            name, row, value = str(column.name), column.index[beyond][0], values[beyond][0]
+            size = "infinite" if np.isinf(value) else f"{value:g}, which is as good as infinite,"
+            fault = f"Column {name!r} is {size} in row {row}. Correct or empty that cell."
             return Reading(None, fault=fault)
     if isinstance(column.name, Feature):
         return Reading(values)

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data.columns import fixed_in_groups, read_column
+from edgewise.data.magnitudes import workable
 from edgewise.data.suspects import require_no_stray_codes
 from edgewise.data.text import taken_as_gaps
 from edgewise.errors import InputError, joined
@@ -73,4 +74,4 @@ class Covariates:
             how = f"{len(levels)} categories" if categorical else "as a number"
             described.append(f"{str(name)!r} ({how}){self.marks[name]}")
         notes = [f"The networks are adjusted for {joined(described)}."] if described else []
-        return np.hstack(parts), notes
+        return workable([], np.hstack(parts))[0], notes  # their units appear nowhere

@@ -149,7 +149,7 @@ def _labelled(source: Any, selection: Selection, where: str, notes: list[str]) -
                 "reliabilities or SDs. Give correlations, with 1 or nothing on the diagonal."
             )
         notes.append(f"The matrix of {where} was read as covariances, as its diagonal is not 1.")
-    cells = cells / np.sqrt(np.outer(diagonal, diagonal))
+    cells = cells / np.outer(np.sqrt(diagonal), np.sqrt(diagonal))
     np.fill_diagonal(cells, 1)
     whole = _symmetric(cells, table.columns, where, _PRINTED)
     _require_none(np.abs(cells) > 1 + 1e-9, "is no correlation between -1 and 1", whole, where)
@@ -177,7 +177,7 @@ def _symmetric(cells: Floats, names: "pd.Index[Any]", where: str, leeway: float)
     if np.tril(cells, -1).any() != np.triu(cells, 1).any():  # a triangle filled with zeros
         cells[cells == 0] = np.where(cells.T == 0, 0, np.nan)[cells == 0]
     low, high = np.fmin(cells, cells.T), np.fmax(cells, cells.T)
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         whole, apart = pd.DataFrame((low + high) / 2, names, names), high - low
     _require_none(np.isnan(low), "is missing", whole, where)
     _require_none(apart > leeway, "differs between the two triangles", whole, where)

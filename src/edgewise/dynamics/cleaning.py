@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from edgewise.data.magnitudes import require_workable
 from edgewise.data.selection import as_list
 from edgewise.dynamics.recordings import Recording, quiet_mne, read_recording
 from edgewise.errors import InputError
@@ -30,6 +31,10 @@ def preprocess(
     """
     recording = read_recording(source, sfreq)
     rate, count = recording.sfreq, len(recording.channels)
+    if rate <= 2 * _HIGH_PASS:
+        raise InputError(
+            f"At {rate:g} Hz there is nothing above {_HIGH_PASS:g} Hz. Check `sfreq=`."
+        )
     mains = number_within("line_freq", line_freq or recording.line_freq or 50, 10, 100)
     # ECG and EOG only serve to find components.
     auxiliary = recording.auxiliary if ica is not None else {}
@@ -65,11 +70,18 @@ def fit_ica(recording: Recording) -> tuple[Any, Any]:
         names = [*recording.channels, *(name for _, name in recording.auxiliary)]
         kinds = ["eeg"] * len(recording.channels) + [kind for kind, _ in recording.auxiliary]
         values = np.vstack([recording.signals, *recording.auxiliary.values()])
+        require_workable(values.T, "signals for ICA")
         raw = mne.io.RawArray(
             values[:, ~np.isnan(values[0])], mne.create_info(names, recording.sfreq, kinds)
         )
-        # The average reference takes one dimension. A share of the variance leaves that one out.
-        return mne.preprocessing.ICA(0.999999, random_state=0).fit(raw), raw
+        try:
+            # The average reference takes one dimension. A share of the variance leaves that out.
+            return mne.preprocessing.ICA(0.999999, random_state=0).fit(raw), raw
+        except (RuntimeError, ValueError) as error:
+            raise InputError(
+                "ICA needs three or more channels that differ, none of them vastly larger than "
+                "the rest. Leave out `ica=`, or the channel at fault."
+            ) from error
 
 
 def _without_components(recording: Recording, chosen: str | Sequence[int]) -> Recording:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edgewise.data.assembly import compared_groups
 from edgewise.data.dataset import Study
-from edgewise.dynamics.graphs import numbers_of
+from edgewise.dynamics.graphs import numbers_of, table_of
 from edgewise.errors import InputError
 from edgewise.estimators.base import Floats
 from edgewise.methods import options
@@ -88,7 +88,9 @@ def compare_groups(
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
     options.require_correction(correction, resampled=True)
-    table, labels = pd.DataFrame(features), pd.Series(group)
+    if np.ndim(group) > 1:
+        raise InputError("`group` must hold one label for each person.")
+    table, labels = table_of(features, "features"), pd.Series(group)
     if labels.index.has_duplicates or not np.isfinite(numbers_of(table, "features")).all():
         raise InputError("Each person needs one group and a finite value of every feature.")
     people = People.of(labels.reindex(table.index), groups, [], [])

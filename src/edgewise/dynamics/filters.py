@@ -22,6 +22,7 @@ BANDS: dict[str, Band] = {
     "gamma": (30, 50),
 }
 _HAMMING_LENGTH = 3.3  # times the reciprocal of the transition's width
+_ALWAYS_AFFORDABLE = 100_000  # taps
 
 
 def band_of(band: Any, sfreq: float) -> Band:
@@ -36,10 +37,14 @@ def band_of(band: Any, sfreq: float) -> Band:
     return float(ends[0]), float(ends[1])
 
 
+def _transitions(low: float, high: float, sfreq: float) -> Band:
+    return min(max(low / 4, 2), low), min(max(high / 4, 2), sfreq / 2 - high)
+
+
 @cache
 def _taps(low: float, high: float, sfreq: float) -> Floats:
     """One low-pass less another, each as long as its own transition needs."""
-    widths = min(max(low / 4, 2), low), min(max(high / 4, 2), sfreq / 2 - high)
+    widths = _transitions(low, high, sfreq)
     lower, upper = (
         signal.firwin(round(_HAMMING_LENGTH * sfreq / width) | 1, cutoff, fs=sfreq)
         for width, cutoff in zip(widths, (low - widths[0] / 2, high + widths[1] / 2), strict=True)
@@ -51,7 +56,15 @@ def _taps(low: float, high: float, sfreq: float) -> Floats:
 def band_filter(source: Any, sfreq: float | None = None, *, band: str | Band) -> Recording:
     """A copy in one band, by a zero-phase FIR filter that never reaches across a gap."""
     recording = read_recording(source, sfreq)
-    taps = _taps(*band_of(band, recording.sfreq), recording.sfreq)
+    rate, (low, high) = recording.sfreq, band_of(band, recording.sfreq)
+    seconds = _HAMMING_LENGTH / min(_transitions(low, high, rate))
+    if seconds * rate > max(recording.signals.shape[1], _ALWAYS_AFFORDABLE):
+        raise InputError(
+            f"A filter for {low:g} to {high:g} Hz is {seconds:,.0f} s long, and the recording only "
+            f"{recording.signals.shape[1] / rate:g} s at {rate:g} Hz. Check `sfreq=`, or move the "
+            "band away from 0 and from half that rate."
+        )
+    taps = _taps(low, high, rate)
     filtered, reach = np.full_like(recording.signals, np.nan), len(taps) // 2
     for segment in recording.segments():
         padded = np.pad(

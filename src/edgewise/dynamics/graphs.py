@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from edgewise.data.magnitudes import real_array, require_workable
 from edgewise.errors import InputError, listed
 from edgewise.estimators.base import Floats, varying
 from edgewise.kernels.cliques import count_cliques
@@ -28,11 +29,36 @@ class NotEstimableError(InputError):
     """This series has no VAR. In a table, that marks one cell and stops nothing."""
 
 
-def numbers_of(table: Any, what: str) -> Floats:
+def table_of(given: Any, what: str) -> pd.DataFrame:
     try:
-        return np.asarray(pd.DataFrame(table).to_numpy(float, na_value=np.nan))
+        table = pd.DataFrame(given)
     except (TypeError, ValueError):
-        raise InputError(f"The {what} must be a table of numbers only.") from None
+        table = pd.DataFrame()
+    if not table.shape[1]:
+        raise InputError(f"The {what} must be a table with at least one column.")
+    return table
+
+
+def numbers_of(given: Any, what: str) -> Floats:
+    table = table_of(given, what)
+    try:
+        if any(dtype.kind == "c" for dtype in table.dtypes):
+            raise TypeError
+        values = np.asarray(table.to_numpy(float, na_value=np.nan))
+    except (TypeError, ValueError):
+        raise InputError(f"The {what} must be a table of real numbers only.") from None
+    require_workable(values, what)
+    return values
+
+
+def require_functions(measures: Any) -> None:
+    if measures is not None and not (
+        isinstance(measures, Mapping) and all(map(callable, measures.values()))
+    ):
+        raise InputError(
+            "`measures=` must map names to functions of a matrix, as in `{'top': np.max}`; got "
+            f"{measures!r:.60}."
+        )
 
 
 def exact(value: float) -> Fraction:
@@ -73,7 +99,7 @@ def _as_graphs(series: Any) -> Graphs:
                 ]
                 for g in items
             ]
-        values = np.array(items, float)
+        values = real_array(items)
     except (TypeError, ValueError, StopIteration):
         values = np.zeros(0)
     square = values.ndim == 3 and values.shape[1] == values.shape[2] > 1
@@ -85,6 +111,7 @@ def _as_graphs(series: Any) -> Graphs:
         raise InputError(
             "Graphs must be finite, symmetric matrices of one size, as (time, node, node)."
         )
+    require_workable(values.reshape(-1, 1), "graphs' weights")
     values *= 1 - np.eye(values.shape[1])
     return Graphs(values, graphs.times, graphs.channels, graphs.segments)
 
@@ -121,6 +148,7 @@ def graph_measures(
     `change` the sum of squared changes from the graph before, each edge once.
     """
     threshold = None if threshold is None else number_within("threshold", threshold, 0, 1e300)
+    require_functions(measures)
     return measures_of(_as_graphs(graphs), threshold, measures, Runner(1, Progress()))
 
 
@@ -151,7 +179,7 @@ def var_features(series: Any, order: int = 1) -> "pd.Series[float]":
     `series` is a table or array (time, measure). No lag crosses a row with NaN or, if the index has
     a level `segment`, a change in that. A constant series raises an `InputError`.
     """
-    order, table = whole_number("order", order, 1, 20), pd.DataFrame(series)
+    order, table = whole_number("order", order, 1, 20), table_of(series, "series")
     values, count = numbers_of(table, "series"), max(len(table) - order, 0)
     stacked = np.hstack([values[order - lag :][:count] for lag in range(order + 1)])
     usable, width = np.isfinite(stacked).all(axis=1), table.shape[1]

@@ -21,7 +21,7 @@ from edgewise.dynamics.extraction import (
     mode_name,
 )
 from edgewise.dynamics.filters import BANDS, Band, band_of
-from edgewise.dynamics.graphs import Measures
+from edgewise.dynamics.graphs import Measures, require_functions
 from edgewise.dynamics.prediction import error_table
 from edgewise.dynamics.recordings import Recording, is_array, quiet_mne
 from edgewise.dynamics.series import series_table
@@ -107,6 +107,7 @@ def analyse(
     """
     for option, flag in {"preprocess": preprocess, "ridge": ridge}.items():
         options.require_flag(option, flag)
+    require_functions(measures)
     options.require_alpha(alpha)
     options.require_resamples(n_resamples)
     options.require_correction(correction, resampled=True)

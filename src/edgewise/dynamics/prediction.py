@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from edgewise.dynamics.graphs import NotEstimableError, numbers_of
+from edgewise.dynamics.graphs import NotEstimableError, numbers_of, table_of
 from edgewise.errors import InputError, listed
 from edgewise.estimators.base import Cancel, Floats, covariate_basis, varying
 from edgewise.methods import edge_tables, options
@@ -139,8 +139,10 @@ def error_table(
     resources: Resources,
 ) -> pd.DataFrame:
     sets = {"features": features} if not isinstance(features, Mapping) else features
+    if not sets:
+        raise InputError("`features` is an empty mapping.")
     rows: list[dict[str, Any]] = []
-    outcomes, cells = pd.DataFrame(outcomes), []
+    outcomes, cells = table_of(outcomes, "outcomes"), []
     for name, column in outcomes.items():
         known = column.notna().to_numpy()
         scores, n = z_scores(numbers_of(column[known], "outcomes")[:, 0], name), int(known.sum())
@@ -155,10 +157,8 @@ def error_table(
             try:
                 if isinstance(table, str):
                     raise NotEstimableError(table)
-                model = _model(
-                    numbers_of(_aligned(pd.DataFrame(table), outcomes.index[known]), "features"),
-                    ridge,
-                )
+                own = _aligned(table_of(table, "features"), outcomes.index[known])
+                model = _model(numbers_of(own, "features"), ridge)
                 cells.append((len(rows), known, scores, model))
                 rows.append(row | {"mse": model(scores[:, None])[0], "reason": ""})
             except NotEstimableError as reason:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from edgewise.data.magnitudes import LARGEST, real_array
 from edgewise.errors import InputError, extra, listed
 from edgewise.estimators.base import Floats
 from edgewise.methods.options import number_within
@@ -111,12 +112,12 @@ def _opened(source: Any, mne: Any) -> Any:
 
 def _from_array(source: Any, sfreq: float | None) -> Recording:
     try:
-        signals = np.array(source, np.float64, order="C")
+        signals = real_array(source)
     except (TypeError, ValueError):
         signals = np.zeros(0)
     if signals.ndim != 2 or not 2 <= len(signals) <= min(MOST_CHANNELS, signals.shape[1]):
         raise InputError(
-            f"Signals must be numbers shaped (channels, samples), with 2 to {MOST_CHANNELS} "
+            f"Signals must be real numbers shaped (channels, samples), with 2 to {MOST_CHANNELS} "
             f"channels; got the shape {signals.shape}."
         )
     rate, names = number_within("sfreq", sfreq, 1e-3, 1e6), list(map(str, range(len(signals))))
@@ -183,7 +184,7 @@ def _from_raw(raw: Any, wanted: Sequence[str] | None) -> Recording:
 
 def _mark_gaps(signals: Floats, sfreq: float) -> NDArray[np.bool_]:
     """Make NaN what any live channel lacks or is flat in, and return the dead channels."""
-    lacking, least = ~np.isfinite(signals), max(_FLAT_SAMPLES, _FLAT_SECONDS * sfreq)
+    lacking, least = ~(np.abs(signals) <= LARGEST), max(_FLAT_SAMPLES, _FLAT_SECONDS * sfreq)
     for channel, steady in zip(lacking, signals[:, 1:] == signals[:, :-1], strict=True):
         stretches = runs(steady)
         for start, stop in stretches[stretches[:, 1] - stretches[:, 0] >= least]:

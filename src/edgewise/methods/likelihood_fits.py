@@ -75,6 +75,7 @@ class RowFitter:
             if self.kind != "pearson":  # ranks would hide a total
                 self._inverted(given(members), members, where)
             columns = scored(members)
+            requirements.require_variation(columns.T, self.dataset.names, where)
             loadings = floors.loadings(columns, coarse) if coarse.any() else None
             sample, correlations, inverse = self._inverted(columns, members, where)
             p, n = columns.shape

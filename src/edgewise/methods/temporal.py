@@ -93,11 +93,11 @@ def temporal_test(
     options.require_resamples(n_resamples)
     options.require_correction(correction, resampled=True)
     resources = Resources(n_jobs, progress, client, checkpoint)
-    if subject is None or time is None:
+    design = DesignOptions(subject=subject, time=time, day=day)
+    if not design.subject or not design.time:
         raise InputError(
             "Name the column of ids with `subject=`, and of beep numbers with `time=`."
         )
-    design = DesignOptions(subject=subject, time=time, day=day)
     selection = Selection(
         variables,
         exclude,
@@ -109,7 +109,7 @@ def temporal_test(
         sheet=sheet,
     )
     dataset = in_groups(data, group, groups, selection, design)
-    diary = Diary.of(dataset, day is not None, pair is not None)
+    diary = Diary.of(dataset, bool(design.day), pair is not None)
     if pair is not None and (pair != subject or not diary.plan.paired):
         raise InputError("`pair=` must be the `subject=` column, with each subject in every group.")
     family = edge_family(edges, diary, communities)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from edgewise.data.magnitudes import real_array
 from edgewise.data.tables import find_columns
 from edgewise.errors import InputError, counted
 from edgewise.estimators.base import Floats, VariableType
@@ -281,7 +282,7 @@ def _balanced(weights: Floats, categories: int) -> Floats:
 
 def _numbers(given: Any, option: str, gaps: bool = False) -> Floats:
     try:
-        values = np.array(given, float)
+        values = real_array(given)
         if (np.abs(np.nan_to_num(values) if gaps else values) < 1e6).all():
             return values
     except (TypeError, ValueError):

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from edgewise.data.magnitudes import real_array
 from edgewise.data.matrices import stated_network
 from edgewise.data.selection import MOST_FEATURES
 from edgewise.errors import InputError
@@ -32,7 +33,7 @@ def labelled(weights: Any) -> pd.DataFrame:
         weights = _from_pairs(weights)
     if isinstance(weights, list | tuple | np.ndarray):
         try:
-            weights = pd.DataFrame(np.asarray(weights, float))
+            weights = pd.DataFrame(real_array(weights))
         except (TypeError, ValueError):
             raise InputError("The weights must be a square matrix of numbers.") from None
         weights = weights.rename(columns=lambda position: f"x{position + 1}")

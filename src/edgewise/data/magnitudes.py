@@ -1,0 +1,67 @@
+"""Numbers too large, too small or too close together to compute with."""
+
+from collections.abc import Hashable, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgewise.errors import InputError, listed
+from edgewise.estimators.base import Floats
+
+#: Beyond this a number counts as infinite. SPSS and Stata store their gaps there.
+LARGEST = 1e300
+_WORKABLE = 1e50  # up to this size, and down to its reciprocal, fourth powers can be summed
+_FAINTEST = 1e-14  # a share of a column's range, under which centring leaves only rounding
+
+
+def real_array(given: Any) -> Floats:
+    """A copy as floats. Raises as NumPy does, and also where that would drop an imaginary part."""
+    if np.iscomplexobj(given):
+        raise TypeError("complex numbers")
+    return np.array(given, float, order="C")
+
+
+def _sizes(values: Floats) -> Floats:
+    ends = (end.reduce(values, axis=0, initial=0) for end in (np.fmin, np.fmax))
+    return np.asarray(np.maximum(*map(np.abs, ends)))
+
+
+def _extreme(sizes: Floats) -> NDArray[np.bool_]:
+    return (sizes > _WORKABLE) | ((sizes > 0) & (sizes < 1 / _WORKABLE))
+
+
+def require_workable(values: Floats, what: str) -> None:
+    """For columns whose units are part of the answer."""
+    if _extreme(_sizes(np.where(np.isinf(values), 0, values))).any():
+        raise InputError(
+            f"The {what} must be of a size from {1 / _WORKABLE:g} to {_WORKABLE:g}. Change the "
+            "units, or correct a stray value."
+        )
+
+
+def workable(names: Sequence[Hashable], values: Floats) -> tuple[Floats, list[str]]:
+    """With extreme columns brought near 1 by a power of two, which is exact; and a note."""
+    sizes = _sizes(values)
+    if not (extreme := _extreme(sizes)).any():
+        return values, []
+    note = (
+        f"Rescaled {listed(compress(names, extreme))} to at most 1, as the values were too large "
+        "or too small to compute with. Anything reported in their units is in the new ones."
+    )
+    return np.ldexp(values, np.where(extreme, -np.frexp(sizes)[1], 0)), [note]
+
+
+def require_comparable_ranges(
+    nodes: Sequence[Hashable], values: Floats, cells: NDArray[np.intp], phrases: Sequence[str]
+) -> None:
+    parts = (values[cells == cell] for cell in range(len(phrases)))
+    lows, highs = np.swapaxes([(np.fmin.reduce(p), np.fmax.reduce(p)) for p in parts], 0, 1)
+    ranges, low, high = highs - lows, np.fmin.reduce(lows), np.fmax.reduce(highs)
+    for cell, j in np.argwhere((ranges > 0) & (ranges < (high - low) * _FAINTEST)):
+        raise InputError(
+            f"Column {str(nodes[j])!r} runs from {low[j]:g} to {high[j]:g}, but varies by only "
+            f"{ranges[cell, j]:g} in {phrases[cell]}. Correct a stray value, or give all groups "
+            "the same units."
+        )
