@@ -28,6 +28,7 @@ import edgewise as ew
 from edgewise.cli.demo import simulated_survey
 from edgewise.dynamics.series import series_table
 from edgewise.report import figures
+from edgewise.report.figures import scalp
 from edgewise.report.figures.style import HIGHER, LOWER, NEGATIVE, POSITIVE
 
 ROOT = Path(__file__).parents[1]
@@ -353,6 +354,50 @@ def test_names_that_are_cut_stay_distinct():
     assert (
         len(set(tick_names(ew.likelihood_ratio_test(chains(names)).plot("weights").axes[0]))) == 6
     )
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "Over the last two weeks, how often have you felt {} for most of the day, on most days?",
+        "baseline_questionnaire_second_edition_part_{}_score_reversed_and_standardised_again",
+        "baselineQuestionnaireSecondEditionPart{}ScoreReversedAndStandardisedOnceMore",
+    ],
+)
+def test_names_that_are_cut_keep_what_tells_them_apart(frame):
+    own = ["Tired", "Sad", "Tense", "Guilty"]
+    result = ew.likelihood_ratio_test(chains([frame.format(word) for word in own]))
+    shown = tick_names(result.plot("matrix").axes[0])
+    assert [[word for word in own if word in name] for name in shown] == [[word] for word in own]
+    for name in tick_names(result.plot("weights").axes[0]):
+        assert sum(word in name for word in own) == 2
+
+
+def test_dot_plots_of_penalised_networks_show_the_largest_differences():
+    result = made("permutation")
+    tiny = result.edges["difference"].abs().idxmin()
+    edges = result.edges.assign(pvalue=result.edges["pvalue"].mask(lambda p: p.index == tiny, 1e-3))
+    shown = tick_names(replace(result, edges=edges).plot("differences", top=5).axes[0])
+    assert set(shown) == set(by_edge(result)["difference"].abs().nlargest(5).index)
+
+
+def test_electrodes_lie_where_they_do_on_the_head():
+    mne = pytest.importorskip("mne")
+    cap = mne.channels.make_standard_montage("biosemi64").get_positions()["ch_pos"]
+    names, (x, y, z) = list(cap), np.array([*cap.values()]).T
+    from_top = np.arctan2(np.hypot(x, y), z) / np.radians(92)
+    expected = np.column_stack([x, y]) * (from_top / np.hypot(x, y).clip(1e-9))[:, None]
+    assert np.abs(np.array([*scalp.places(names).values()]) - expected).max() < 0.12
+    assert scalp.places(["Cz", "T3", "T7"]) is scalp.places(["Cz", "Pz", "E12"]) is None
+
+    result, names = made("eeg alone"), ["FP1", "T3", "Cz", "T4", "Oz"]
+    networks = {
+        band: replace(network, weights=pd.DataFrame(network.weights.to_numpy(), names, names))
+        for band, network in result.networks.items()
+    }
+    at = places(replace(result, networks=networks).plot("networks").axes[0])
+    assert at["T3"][0] < at["FP1"][0] < at["Cz"][0] < at["T4"][0]
+    assert at["Oz"][1] < at["Cz"][1] < at["FP1"][1]
 
 
 def test_names_stay_plain_text():

@@ -2,6 +2,8 @@
 
 import re
 import textwrap
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from matplotlib.font_manager import FontProperties
@@ -13,6 +15,9 @@ from edgewise.results import text
 LEADING = 1.25
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _LONGEST = 300  # characters; no label has room for more
+# Also a Chinese or Japanese character, and a part of a name in camelCase.
+_WORD = re.compile(r"([\u2e80-\u9fff]|[A-Z]?[a-z]+(?=[A-Z])|[^\W_\u2e80-\u9fff]+)")
+_LEFT_OUT = re.compile(r"[\W_]*…[\W_]*")
 
 
 def plain(name: object) -> str:
@@ -40,11 +45,32 @@ def _cut(line: str, length: int) -> str:
     return line if len(line) <= length else f"{line[: length - tail - 1]}…{line[-tail:]}"
 
 
-def shortened(line: str, room: float, size: float = FONT) -> str:
+def word_counts(names: Iterable[str]) -> Counter[str]:
+    """How many of the names hold each word."""
+    return Counter(word for name in names for word in set(_WORD.findall(name)))
+
+
+def _without_shared(line: str, length: int, counts: Mapping[str, int]) -> str:
+    """Leave out the words that most other names have too, last first, until it fits."""
+    parts, cut = _WORD.split(line), line
+    words = sorted(range(1, len(parts), 2), key=lambda k: (counts[parts[k]], k), reverse=True)
+    for k in words[:-1]:
+        if len(cut) <= length or counts[parts[k]] < 2:
+            break
+        if parts[k].isalpha():  # numbers are short, and items of several scales share them
+            parts[k] = "…"
+            cut = _LEFT_OUT.sub("…", "".join(parts))
+    return cut
+
+
+def shortened(
+    line: str, room: float, size: float = FONT, among: Mapping[str, int] | None = None
+) -> str:
+    """`among` has the `word_counts` of the names from which this one must be told apart."""
     cut, length = line, len(line)
     while (width := width_of(cut, size)) > room and length > 4:
         length = max(4, min(length - 1, int(length * room / width)))
-        cut = _cut(line, length)
+        cut = _cut(_without_shared(line, length, among) if among else line, length)
     return cut
 
 

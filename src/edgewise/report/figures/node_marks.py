@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 from edgewise.report.figures import placement
 from edgewise.report.figures.canvas import key
-from edgewise.report.figures.lettering import height_of, shortened, width_of, wrapped
+from edgewise.report.figures.lettering import height_of, shortened, width_of, word_counts, wrapped
 from edgewise.report.figures.style import FONT, INK, series_style, tint
 from edgewise.report.figures.view import Floats
 
@@ -52,7 +52,8 @@ class NodeMarks:
         self.are_dots = cell < _ROOM_OF_A_NODE or largest < _SMALLEST_NUMBERED
         if self.are_dots:
             self.size, self.radius = 6, min(0.12 * cell, 3.5)
-            named = {node: shortened(names[node], 60, 6) for node in priority[:_NAMED_DOTS]}
+            among = word_counts(names)
+            named = {node: shortened(names[node], 60, 6, among) for node in priority[:_NAMED_DOTS]}
             self._label_beside(named, 4)
         elif not self._label_inside(names, largest) and not self._label_all_beside():
             numbers = [str(number) for number in range(1, len(names) + 1)]

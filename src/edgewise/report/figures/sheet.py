@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from edgewise.data.features import spelled
 from edgewise.errors import InputError, listed, require_choice
-from edgewise.report.figures import placement
+from edgewise.report.figures import placement, scalp
 from edgewise.report.figures.canvas import canvas
 from edgewise.report.figures.edge_marks import edge_mark
 from edgewise.report.figures.node_marks import NodeMarks
@@ -36,13 +36,16 @@ class Sheet:
         columns = min(columns, max(1, int(view.width // 115)))
         self.grid = Grid(view, panels, columns, _LARGEST_SMALL_PANEL if is_small else math.inf)
         directed = any(panel.directed for panel in panels)
+        names = [str(view.nodes[node]) for node in shown]
+        if layout is None and view.part_column == "band":
+            layout = scalp.places(names)
         if layout is None:  # in a dense network, only a circle keeps every edge clear of the nodes
             is_dense = len(shown) <= _MOST_IF_DENSE and (links > 0).mean() > 0.6
             is_round = directed or is_dense or len(shown) <= _MOST_ON_A_CIRCLE
             layout = "circle" if is_round else "spring"
         communities = view.communities and [view.communities[node] for node in shown]
         self.nodes = NodeMarks(
-            _places([str(view.nodes[node]) for node in shown], communities, links, layout),
+            _places(names, communities, links, layout),
             self.grid.side / 2,
             [view.names[node] for node in shown],
             communities,

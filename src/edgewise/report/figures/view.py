@@ -14,7 +14,7 @@ from edgewise.errors import InputError, require_choice, suggestion
 from edgewise.methods.cautions import CANNOT_ANSWER
 from edgewise.methods.measure_options import communities_of
 from edgewise.methods.options import number_within
-from edgewise.report.figures.lettering import plain, shortened
+from edgewise.report.figures.lettering import plain, shortened, word_counts
 from edgewise.report.figures.style import FONT, INCH
 from edgewise.results.network import Network
 from edgewise.results.result import Result
@@ -120,7 +120,8 @@ class View:
         return ", ".join(names)
 
     def short_group_name(self, cell: Any) -> str:
-        return shortened(self.group_name(cell), _GROUP_ROOM)
+        among = word_counts(map(self.group_name, self.cells if cell in self.cells else self.groups))
+        return shortened(self.group_name(cell), _GROUP_ROOM, among=among)
 
     @property
     def difference_words(self) -> str:
@@ -173,7 +174,9 @@ class View:
         if has_verdicts(self.result):
             doubt = -edges["bayes_factor"].to_numpy()[rows]
         elif "pvalue" in edges:
-            doubt = edges["pvalue"].to_numpy()[rows]
+            # An edge that a penalty nearly always drops gets a low p-value for a tiny weight.
+            by_size = self.settings["correction"] == "max" and not self.part_column
+            doubt = edges["pvalue_adjusted" if by_size else "pvalue"].to_numpy()[rows]
         doubt, found = np.nan_to_num(doubt, nan=np.inf), self.found(edges)[rows]
         bound = np.partition(doubt, count)[count] if count < len(rows) else np.inf
         near = np.flatnonzero(found | (doubt <= bound))  # spares sorting millions
@@ -193,7 +196,8 @@ class View:
     def short_names(self, nodes: Iterable[int], room: float, size: float = FONT) -> list[str]:
         """Names that would be cut to the same words get their node's number."""
         nodes = list(nodes)
-        cut = {node: shortened(self.names[node], room, size) for node in nodes}
+        among = word_counts(self.names)
+        cut = {node: shortened(self.names[node], room, size, among) for node in set(nodes)}
         counts = Counter(cut.values())
         return [cut[node] + f" #{node + 1}" * (counts[cut[node]] > 1) for node in nodes]
 
