@@ -173,7 +173,7 @@ def test_equivalence_by_two_one_sided_tests():
     sides = [stats.norm.sf((0.12 + sign * edges["difference"]) / edges["se"]) for sign in (1, -1)]
     np.testing.assert_allclose(edges["pvalue_equivalence"], np.max(sides, axis=0), rtol=1e-6)
     assert edges["equivalent"].tolist() == [False] + [True] * 5
-    assert "5 of 6 edges differ by less than 0.12" in " ".join(result.summary)
+    assert "For 5 of 6 edges, any difference is shown to be under 0.12" in " ".join(result.summary)
 
 
 @pytest.mark.parametrize("correction", ["bh", "max"])

@@ -211,8 +211,8 @@ def test_codes_for_no_answer(tmp_path, table, coded, refused):
         result = quick(data)
         same(result, clean)
         assert note(result, "user-missing") == (
-            "In marked.sav, took 4 values marked as user-missing as gaps, in 'q0' (99), "
-            "'q1' (-9) and 'group' (9)."
+            "In marked.sav, took 4 user-missing values as gaps, coded 99 in 'q0'; -9 in 'q1'; "
+            "9 in 'group'."
         )
     path = write_sav(coded, tmp_path / "stray.sav", labels)
     refused(r"'q0'.*missing_codes=\[99\]", path, groups=[1, 2])

@@ -10,6 +10,7 @@ from scipy import optimize, stats
 
 import edgewise as ew
 from edgewise.methods.detectable import lone_level
+from edgewise.report import sensitivity
 from edgewise.resampling import corrections
 
 
@@ -142,3 +143,26 @@ def test_a_true_difference_of_the_detectable_size_is_found_about_half_the_time()
     size = edge(0)["detectable"]
     found = [edge(size)["pvalue_adjusted"] <= 0.05 for _ in range(150)]
     assert np.mean(found) == pytest.approx(0.5, abs=3 * 0.5 / np.sqrt(150))
+
+
+def test_with_three_groups_the_detectable_is_enough_and_not_needed(continuous):
+    result = ew.likelihood_ratio_test(continuous.assign(group=continuous.index % 3), "group")
+    assert "was enough" in next(sensitivity.paragraphs(result))
+
+
+def test_only_tests_that_take_the_data_are_advised_for_equality(continuous):
+    def advised(table, test=ew.likelihood_ratio_test, **options):
+        (advice,) = [p for p in test(table, "group", **options).summary if "Finding no" in p]
+        return [name for name in ("bayes", "bootstrap") if name in advice]
+
+    assert advised(continuous) == ["bayes", "bootstrap"]
+    assert advised(continuous, covariates="q0") == ["bootstrap"]
+    assert advised(continuous, ew.bootstrap_test, min_difference=0.01, rng=1) == ["bayes"]
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 101))).add_prefix("q")
+    assert advised(wide.assign(group=wide.index % 2), ew.debiased_test, rng=1) == []
+
+
+def test_a_headline_that_hangs_on_the_seed_says_so(continuous):
+    pvalue = run(continuous).tests["pvalue"]["overall"]
+    assert "close call" in run(continuous, alpha=min(pvalue, 0.49)).summary[0]
+    assert "close call" not in run(continuous, alpha=pvalue / 5).summary[0]

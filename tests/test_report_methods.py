@@ -33,6 +33,11 @@ CASES = {
         ["'a' (n = 160) and 'b' (n = 240)", "gamma = 0.5", "199 random", "a modified", "seed 1"],
         ["excluded", "adjusted", "Ising"],
     ),
+    "ratings adjusted": (
+        lambda t: run(t.assign(**t.iloc[:, :5].clip(-2, 2).round()), covariates="q5"),
+        ["5 ordinal variables", "covariates were centred"],
+        ["continuous"],
+    ),
     "classic": (
         lambda t: run(t, classic=True, correction="none", alpha=0.01),
         ["by the Network Comparison Test", "without correction", "alpha = 0.01"],

@@ -33,17 +33,20 @@ def with_codebooks(
     """With gaps for the user-missing codes, and categoricals of `Label` for labelled columns."""
     if not books:
         return table
-    columns, lost = dict(table.items()), {}
+    columns, count = dict(table.items()), 0
+    by_codes: dict[str, list[str]] = {}
     for name, book in books.items():
         column = columns[name]
         gaps = np.any([column.between(*span) for span in book.missing], axis=0)
         if gaps.any():
             codes = ", ".join(map(fold, sorted(column[gaps].unique())[:4]))
-            lost[f"{name!r} ({codes})"] = gaps.sum()
+            by_codes.setdefault(codes, []).append(name)
+            count += gaps.sum()
             columns[name] = column.mask(gaps)
-    if lost:
-        count = counted(sum(lost.values()), "value")
-        note(f"took {count} marked as user-missing as gaps, in {joined(list(lost))}")
+    if count:
+        where = [f"{codes} in {listed(names, 3)}" for codes, names in by_codes.items()]
+        shown = "; ".join(where[:6] + ["and others"] * (len(where) > 6))
+        note(f"took {counted(count, 'user-missing value')} as gaps, coded {shown}")
     named = {name: _categories(columns[name], book) for name, book in books.items()}
     nominal = _nominal({name: words for name, words in named.items() if len(words) > 2}, books)
     for name, words in named.items():

@@ -77,5 +77,6 @@ def on_cells(features: Mapping[Any, Any], predictions: pd.DataFrame | None) -> l
         }
     by_reason: dict[str, list[str]] = {}
     for (band, mode), reason in reasons.items():
-        by_reason.setdefault(reason, []).append(f"{band} with {mode}")
-    return [f"Not estimable, {joined(cells, 5)}: {reason}." for reason, cells in by_reason.items()]
+        cause, whose, people = reason.partition(" (no VAR for ")
+        by_reason.setdefault(cause, []).append(f"{band} with {mode}{whose}{people}")
+    return [f"Not estimable, as {cause}: {joined(cells)}." for cause, cells in by_reason.items()]

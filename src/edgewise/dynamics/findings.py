@@ -77,10 +77,12 @@ def on_predictions(table: pd.DataFrame) -> Iterator[str]:
     ranked = fitted.assign(ratio=fitted["mse"] / fitted["baseline"]).sort_values("ratio")
     if (winners := ranked[ranked["beats_chance"]]).empty:
         yield (
-            f"Nothing beats chance: no model, of {len(fitted):,}, predicts {outcomes} "
-            "better than the best of them does with shuffled outcomes. The best is "
-            f"{_cell(ranked.to_dict('records')[0])}. That does not show that there is no link: "
-            f"{fitted['n'].max():,} people may be too few."
+            f"Nothing beats chance: of {counted(len(fitted), 'model')} of {outcomes}, none "
+            "predicts clearly better than the best model does with shuffled outcomes."
+        )
+        yield (
+            f"The lowest error is for {_cell(ranked.to_dict('records')[0])}. There may still be "
+            f"a link that {fitted['n'].max():,} people are too few to show."
         )
     else:
         yield (
@@ -110,12 +112,12 @@ def on_groups(words: Wording, tables: dict[str, pd.DataFrame]) -> Iterator[str]:
         return f"{row['feature']} ({row['band']}, {row['mode']})"
 
     yield (
-        f"Between {words.everyone}, in mean synchronization: "
+        f"Mean synchronization: The groups are {words.everyone}. "
         f"{words.how_many(tables['edges'], 'edge', text.edge)}"
     )
     if "feature_tests" in tables:
         yield (
-            "In their dynamics: "
+            "Dynamics: "
             f"{words.how_many(tables['feature_tests'], 'feature', feature)} {words.direction}"
         )
     if (tables["tests"]["pvalue"] > words.settings["alpha"]).all():
@@ -127,7 +129,7 @@ def method(settings: dict[str, Any], recordings: pd.DataFrame, cleaned: bool) ->
     ica = (
         ", without ICA"
         if settings["ica"] is None
-        else f", with ICA components removed from {removed:,}"
+        else f", with ICA components removed from {removed:,} of them"
     )
     cleaning = (
         f"filtered to 1-95 Hz without the mains, average-referenced and resampled to 250 Hz{ica}"
@@ -137,7 +139,7 @@ def method(settings: dict[str, Any], recordings: pd.DataFrame, cleaned: bool) ->
     errors = f"Errors are leave-one-out mean squares of the z-scored outcome, by {regression}. "
     return (
         f"Method: {people:,} recordings, {cleaning if cleaned else 'taken as they are'}. "
-        f"Synchronization likelihood in windows of {settings['window']:g} s, every "
+        f"Synchronization likelihood (SL) in windows of {settings['window']:g} s, every "
         f"{settings['step']:g} s, with p_ref {settings['p_ref']:g}. The features are the slopes "
         f"of a VAR({settings['order']}) on the graphs' {measures}. "
         f"{errors * bool(settings['outcome'])}{settings['n_resamples']:,} permutations of the "

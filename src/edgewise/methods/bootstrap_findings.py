@@ -267,8 +267,9 @@ class Differences:
             same = edges["equivalent"].to_numpy()
             neither = np.sum(~same & ~passes)
             yield (
-                f"Equivalence: {same.sum():,} of {counted(len(edges), 'edge')} differ by less than "
-                f"{margin:g}, by two one-sided tests with correction."
+                f"Equivalence: For {f'{same.sum():,}' if same.any() else 'none'} of "
+                f"{counted(len(edges), 'edge')}, any difference is shown to be under {margin:g}, "
+                "by two one-sided tests with correction."
                 + f" For {neither:,}, the data show neither that nor a difference."
                 * bool(neither)
             )

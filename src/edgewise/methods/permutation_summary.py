@@ -46,6 +46,8 @@ def _headline(found: Findings) -> str:
     finding = found.headline(found.pvalue("overall"), aspects, [found.edges, found.contrasts])
     alone = found.rejects("overall") and not aspects
     finding += ", though neither structure nor strength shows it alone." if alone else "."
+    if found.tests["unsettled"]["overall"]:
+        finding += " That is a close call, which another seed could reverse: raise `n_resamples=`."
     if not any(network.global_strength for network in found.networks.values()):
         every = "Both" if len(found.networks) == 2 else "All"
         finding += (

@@ -1,13 +1,14 @@
 """The phrases that every method's summary shares."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from edgewise.data.dataset import Study
+from edgewise.data.dataset import Dataset, Study
 from edgewise.errors import counted, joined, listed
+from edgewise.methods import bayes_data
 from edgewise.resampling.corrections import CORRECTIONS
 from edgewise.results import text
 from edgewise.results.tables import lowest
@@ -101,11 +102,24 @@ class Wording:
 
     def no_proof(self, what: str) -> str:
         same = "changed in the same way" if self.dataset.waves else "are the same"
+        tests = ", or ".join(self._tests_of_equality())
         return (
             f"Finding no difference{what} does not show that the networks {same}: the samples may "
-            "be too small to reveal one. Evidence of equality needs `bayes_test`, or "
-            "`bootstrap_test` with a `min_difference=`."
+            f"be too small to reveal one.{f' Evidence of equality needs {tests}.' * bool(tests)}"
         )
+
+    def _tests_of_equality(self) -> Iterator[str]:
+        """Those that take these data and this design, and were not just run."""
+        settings, nodes = self.settings, len(self.dataset.nodes)
+        if not isinstance(self.dataset, Dataset):  # correlation matrices
+            return
+        types = set(settings["types"].values())
+        is_plain = not any(settings.get(key) for key in ("pair", "cluster", "strata", "covariates"))
+        if is_plain and nodes <= bayes_data.MOST_NODES and not types & {"count", "nominal"}:
+            yield "`bayes_test`"
+        has_rows = min(self.dataset.sizes) >= 2 * nodes
+        if has_rows and "nominal" not in types and not settings.get("min_difference"):
+            yield "`bootstrap_test` with a `min_difference=`"
 
     def estimated(self, estimator: str) -> str:
         covariates = self.dataset.covariate_names

@@ -70,7 +70,10 @@ _COLUMNS = {
     "floor": Column("Floor", "the share of answers at the lowest value of any group", _share),
     "gaps": Column("Gaps", "missing values, also in rows that were left out", _count),
     "edge_count": Column("Edges", "weights that are not zero"),
-    "global_strength": Column("Global strength", "the sum of the absolute weights"),
+    "global_strength": Column(
+        "Global strength",
+        "the sum of the absolute weights; it varies with n even in equal networks",
+    ),
     "difference": Column("Difference", write=_signed),
     "low": Column("Low", "with High, the interval of each row taken alone"),
     "high": Column("High"),

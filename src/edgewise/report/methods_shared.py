@@ -202,8 +202,10 @@ def swapped(settings: Settings) -> str:
 def null_model(settings: Settings) -> Iterator[str]:
     """What was done so that only the edges are equal under the null."""
     model = settings.get("null_model", {})
+    scalable = {"continuous", "count"} & set(settings["types"].values())
+    changed = "continuous variables were rescaled" if scalable else "covariates were centred"
     steps = {
-        "standardised": "continuous variables were rescaled within each group before permuting",
+        "standardised": f"{changed} within each group before permuting",
         "leaning": "labels were drawn with odds from a logistic regression of group on the "
         "variables, which keeps each group's marginal distributions on average",
     }

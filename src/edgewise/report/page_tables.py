@@ -183,10 +183,13 @@ def _columns(result: Result, frame: pd.DataFrame, narrow: bool) -> dict[str, Cel
         own = column(str(name), networks, narrow)
         if name in ("low", "high") and ("power" in frame or "target" in frame):
             like = column("power" if "power" in frame else "n", networks, narrow)
-            own = Column(own.heading, _SIMULATED * (name == "high"), like.write)
+            meaning = _SIMULATED if "target" in frame else "with Low, the 95% interval"
+            own = Column(own.heading, meaning * (name == "high"), like.write)
+        if name == "n" and "target" in frame:
+            own = own._replace(meaning="the first group's size; empty if over those simulated")
         if crowded and str(name).startswith(("weight_", "value_")):
             own = own._replace(main=False)
-        if any((cells := _cells(own, values)).texts) or name == "finding":
+        if any((cells := _cells(own, values)).texts) or name == "n":
             found[str(name)] = cells
     return found
 

@@ -56,6 +56,12 @@ def _threshold(edges: pd.DataFrame, settings: dict[str, Any]) -> str:
         sizes = _typically(known["detectable"])
     what = "change in an edge" if settings.get("waves") else "weight of an edge"
     scale = ", on Fisher's scale" * (settings.get("scale") == "fisher")
+    if edges.filter(regex="^weight_").shape[1] > (4 if settings.get("waves") else 2):
+        return (
+            f"A gap of about {sizes}{scale} between the highest and the lowest group's estimated "
+            f"{what} was enough to be significant as the only finding. Less can do, depending on "
+            "which groups differ."
+        )
     return (
         f"To be significant as the only finding, the estimated {what} had to differ between the "
         f"groups by about {sizes}{scale}."

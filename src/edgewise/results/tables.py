@@ -84,7 +84,9 @@ def _groups(result: "Result") -> str:
         for name, net in result.networks.items()
     ]
     measures = [_words(name).capitalize() for name in next(iter(result.networks.values())).measures]
-    return text.table(["Group", "Rows", "Edges", "Global strength", *measures], rows)
+    tested = any(str(test).endswith("global_strength") for test in result.tests.index)
+    strength = "Global strength" + " (not tested)" * (not tested)
+    return text.table(["Group", "Rows", "Edges", strength, *measures], rows)
 
 
 def _tests(tests: pd.DataFrame) -> str:
@@ -135,7 +137,7 @@ def _ranked(title: str, table: pd.DataFrame, name: Callable[[Row], str], result:
             ]
         )
     if len(shown) < len(table):
-        title += f" (lowest {len(shown)} of {len(table):,} by p)"
+        title += f" (lowest {len(shown)} of {len(table):,} by corrected p)"
     groups = [str(column).partition("_")[2] for column in values]
     if values and result.settings.get("waves"):
         groups = list(map(text.cell, result.networks))
