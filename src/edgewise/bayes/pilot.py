@@ -11,7 +11,7 @@ from edgewise.estimators.base import Cancel, Floats
 from edgewise.estimators.requirements import NEAR_COPY
 
 _WEIGHT_RIDGE, _THRESHOLD_RIDGE = 0.25, 0.02
-_MOST_STEPS, _SETTLED, _ROWS_AT_ONCE = 40, 0.05, 2000
+_MOST_STEPS, _SETTLED, _ROWS_AT_ONCE = 40, 0.05, 500
 _SPARSE = 5  # people in a cell
 
 
@@ -51,6 +51,7 @@ class GroupFit:
 
     def __init__(self, model: Model, group: int, cancel: Cancel) -> None:
         self.model, rows, p = model, model.rows(group), len(model.variables)
+        self.cancel = cancel
         self.values, self.scores, self.counts = (
             model.values[rows],
             model.scores[rows],
@@ -69,7 +70,7 @@ class GroupFit:
         self.ridge = np.where(np.arange(starts[-1]) < pairs, _WEIGHT_RIDGE, _THRESHOLD_RIDGE)
         self.mode = np.zeros(starts[-1])
         height, self.conditionals = self._evaluate(self.mode)
-        for _ in range(_MOST_STEPS):
+        for _ in range(0 if cancel[0] else _MOST_STEPS):
             slope = self._slope() - self.ridge * self.mode
             move = linalg.cho_solve(linalg.cho_factor(self._information(self.ridge)), slope)
             if move @ slope < _SETTLED or cancel[0]:
@@ -109,6 +110,8 @@ class GroupFit:
                 others, slopes = np.delete(self.scores[rows], j, axis=1), part.slopes[rows]
                 found[own] += np.vstack([others.T * slopes[:, 0], slopes[:, 1:].T])
             yield self.counts[rows], found
+            if self.cancel[0]:
+                return
 
     def _slope(self) -> Floats:
         return np.asarray(sum(slopes @ counts for counts, slopes in self._row_slopes()))
@@ -181,7 +184,10 @@ class Pilot(NamedTuple):
 
 def _excess(model: Model, fits: list[GroupFit]) -> Excess:
     """Every pair counts in two conditionals, so that of the edges is at least about 2."""
-    sandwich, claimed = np.sum([fit.variances() for fit in fits], axis=0)
+    by_group = [fit.variances() for fit in fits if not fit.cancel[0]]
+    if len(by_group) < len(fits):
+        return Excess(1.0, np.ones(1))
+    sandwich, claimed = np.sum(by_group, axis=0)
     ratios, pairs = sandwich / claimed, len(model.pairs)
     # Near copies share their edges, which gives those ratios unlike the rest.
     twins = (np.abs(np.mean(model.correlations(), axis=0)) > NEAR_COPY).sum(axis=0) > 1

@@ -94,7 +94,8 @@ class Moments:
 
 def _inverse(products: Floats) -> Floats:
     products, identity = np.nan_to_num(products), np.eye(products.shape[-1])
-    scales = np.sqrt(np.maximum(products.diagonal(axis1=-2, axis2=-1), 1e-300))
+    squares = products.diagonal(axis1=-2, axis2=-1)
+    scales = np.sqrt(np.where(squares > 0, squares, np.inf))  # rounding can leave them negative
     outer = scales[..., None] * scales[..., None, :]
     inverse = np.linalg.inv(products / outer + 1e-14 * identity)
     regular = np.abs(inverse).max(axis=(-2, -1), keepdims=True) < 1 / SINGULAR

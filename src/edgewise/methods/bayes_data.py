@@ -16,6 +16,7 @@ from edgewise.estimators.base import Floats
 
 BLUME_CAPEL = "blume_capel"
 MOST_NODES = 100
+_MOST_SPREADS = 2000
 _MOST_CATEGORIES, _MOST_CELLS, _MOST_IN_A_BLOCK, _MOST_PARAMETERS = 21, 3_000_000, 200, 40_000
 
 
@@ -102,10 +103,23 @@ def require_usable(dataset: Dataset) -> None:
         if smooth.any():
             requirements.require_spare_rows(sample, "Continuous networks", where, "`debiased_test`")
             requirements.require_independent(sample, names, where)
+            _require_overlap(dataset, sample.values, where)
     if not (
         smooth.any() or data.of_type("binary").all()
     ):  # two rare symptoms may coincide by chance
         requirements.require_independent(data, names, "the data")
+
+
+def _require_overlap(dataset: Dataset, own: Floats, where: str) -> None:
+    """All groups' scores are counted from one centre, which must not dwarf a group's spread."""
+    data = dataset.observations
+    faint = np.nanstd(data.values, axis=0) > _MOST_SPREADS * np.nanstd(own, axis=0)
+    if names := list(compress(dataset.names, faint & data.of_type("continuous"))):
+        raise InputError(
+            f"The spread of {listed(names)} is over {_MOST_SPREADS:,} times as large in all the "
+            f"data as in {where}, which the Bayesian comparison cannot fit. Correct a stray "
+            "value, or give all groups the same units."
+        )
 
 
 def _answers(dataset: Dataset, node: int, levels: Floats) -> list[str]:

@@ -19,6 +19,7 @@ from edgewise.estimators.scoring import Scorer
 from edgewise.measures.edges import EdgeIndex
 
 _REMEDY = "`debiased_test`"
+_ROUNDING = 1e-12
 _SUSPECT_INFLATION, _HIGH_INFLATION, _HEAVY_TAILS, _FEW_SPARE = 2000, 100, 1.5, 20
 
 
@@ -117,9 +118,11 @@ def _singular(correlations: Floats, names: list[str], where: str) -> InputError:
 
 
 def _excess(variances: Floats, inverse: Inverse, edges: EdgeIndex, spare: int) -> Floats:
-    ratios = variances / np.square(1 - np.square(edges.read(inverse.partials[None])))
+    normal = np.square(1 - np.square(edges.read(inverse.partials[None])))
+    ratios = variances / normal
     # With normal rows the ratio to (1 - r ** 2) ** 2 / (spare + 1) averages 1 + 3 / spare.
     ratios *= (spare + 1) / (1 + 3 / spare)
+    ratios[normal < _ROUNDING] = 1  # between near copies, the variance is lost in rounding
     # A variance that is low by chance gives false findings, so such a one is only half believed.
     return np.asarray(np.maximum(ratios, (ratios + 1) / 2, out=ratios))
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from edgewise.estimators.base import Floats
+from edgewise.estimators.base import Cancel, Floats
 
-Sampler: TypeAlias = Callable[[int, np.random.Generator], Floats]
+Sampler: TypeAlias = Callable[[int, np.random.Generator, Cancel | None], Floats]
 
 _MOST_ENTRIES = 2**23  # in all tables
 _SWEEPS, _ROWS_AT_ONCE = 60, 200
@@ -68,19 +68,29 @@ def _conditionals(
     return found
 
 
-def _exactly(conditionals: list[_Conditional], n: int, rng: np.random.Generator) -> Floats:
+def _exactly(
+    conditionals: list[_Conditional], n: int, rng: np.random.Generator, _: Cancel | None
+) -> Floats:
     columns = np.zeros((len(conditionals), n), np.intp)
     for node, given, cumulative in reversed(conditionals):
         columns[node] = (rng.random((n, 1)) >= cumulative[tuple(columns[given])]).sum(axis=1)
     return np.array(columns.T, float, order="C")
 
 
-def by_chains(weights: Floats, thresholds: Floats, n: int, rng: np.random.Generator) -> Floats:
+def by_chains(
+    weights: Floats,
+    thresholds: Floats,
+    n: int,
+    rng: np.random.Generator,
+    cancel: Cancel | None = None,
+) -> Floats:
     """Each row is the end of a chain of its own, so that the rows are independent."""
     from edgewise.kernels.sampling import run_chains
 
     rows, edges = np.zeros((n, len(weights))), np.argwhere(np.triu(weights))
     highest = np.array([np.flatnonzero(np.isfinite(row))[-1] for row in thresholds])
     for part in np.array_split(rows, math.ceil(n / _ROWS_AT_ONCE)):  # Ctrl-C is heard in between
+        if cancel is not None and cancel[0]:
+            break
         run_chains(np.array(weights, order="C"), thresholds, highest, edges, _SWEEPS, rng, part)
     return rows

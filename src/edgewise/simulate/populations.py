@@ -11,7 +11,7 @@ import pandas as pd
 from edgewise.data.magnitudes import real_array
 from edgewise.data.tables import find_columns
 from edgewise.errors import InputError, counted
-from edgewise.estimators.base import Floats, VariableType
+from edgewise.estimators.base import Cancel, Floats, VariableType
 from edgewise.methods import options
 from edgewise.simulate.fields import Sampler, sampler_of
 from edgewise.simulate.weights import Seed, generator, labelled, random_weights
@@ -42,6 +42,10 @@ class Population(ABC):
     @abstractmethod
     def rows(self, n: int, rng: np.random.Generator) -> Floats:
         """A sample as a plain array (row, node)."""
+
+    def _rows_until(self, cancel: Cancel | None, n: int, rng: np.random.Generator) -> Floats:
+        """As `rows`, off the calling thread. What it gives once cancelled is never used."""
+        return self.rows(n, rng)
 
     @abstractmethod
     def parameters(self) -> dict[str, Any]:
@@ -195,7 +199,10 @@ class _Field(Population):
         return sampler_of(self.matrix, self._thresholds)
 
     def rows(self, n: int, rng: np.random.Generator) -> Floats:
-        return self._sampler(n, rng)
+        return self._sampler(n, rng, None)
+
+    def _rows_until(self, cancel: Cancel | None, n: int, rng: np.random.Generator) -> Floats:
+        return self._sampler(n, rng, cancel)
 
     def __getstate__(self) -> dict[str, Any]:
         """The sampler's tables are large, and quickly made again."""

@@ -41,7 +41,7 @@ class Study:
     def __call__(self, item: tuple[int, int], cancel: Cancel) -> _Outcome:
         (number, n), trial = item, self.trial
         rng = np.random.default_rng([self.seed, n, number])
-        dataset = simulated(self.populations, [n, second_size(n, self.ratio)], rng)
+        dataset = simulated(self.populations, [n, second_size(n, self.ratio)], rng, cancel)
         rejected, refusals = np.zeros(trial.relabelled + ("lrt" in trial.tests), np.bool_), []
         try:
             if trial.relabelled:

@@ -82,10 +82,13 @@ class Trial:
 
 
 def simulated(
-    populations: Sequence[Population], sizes: Sequence[int], rng: np.random.Generator
+    populations: Sequence[Population],
+    sizes: Sequence[int],
+    rng: np.random.Generator,
+    cancel: Cancel | None = None,
 ) -> Dataset:
     values: Floats = np.concatenate(
-        [p.rows(n, rng) for p, n in zip(populations, sizes, strict=True)]
+        [p._rows_until(cancel, n, rng) for p, n in zip(populations, sizes, strict=True)]
     )
     labels = np.repeat(np.arange(2, dtype=np.int8), sizes)
     observations = Observations(values, populations[0].types, values[:, :0])
