@@ -3,6 +3,7 @@
 import json
 import lzma
 import weakref
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -81,6 +82,15 @@ def test_preprocessing_against_mnes_own_steps():
     np.testing.assert_allclose(cleaned.signals[:, 1500:-1500], expected[:, 1500:-1500], atol=1e-6)
     power = welch(cleaned.signals[0, 1500:-1500], 250, nperseg=250)[1]
     assert power[50] < 3 * power[40]
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_ica_that_does_not_converge_gets_one_note(monkeypatch):
+    monkeypatch.setattr(mne.preprocessing, "ICA", partial(mne.preprocessing.ICA, max_iter=1))
+    raws = {f"S{k}": raw_of(k, seconds=16, sfreq=250) for k in range(10)}
+    people = pd.DataFrame({"id": list(raws), "arm": np.arange(10) % 2})
+    result = dynamics.analyse(raws, people, group="arm", ica={"S1": [0], "S4": [1]}, **QUICK)
+    assert "In 2 recordings" in note(result, "ICA had not converged")
 
 
 def test_ica_removes_the_heartbeat():

@@ -67,6 +67,15 @@ def on_recordings(extractor: Extractor, surveys: dict[str, Survey], cleaned: boo
     return notes
 
 
+def on_ica(extracts: dict[str, Extract]) -> list[str]:
+    rough = sum(extract.rough_ica for extract in extracts.values())
+    return [
+        f"In {counted(rough, 'recording')}, ICA had not converged, so the removed components may "
+        "hold some brain activity. Short recordings are the usual cause. Compare a run without "
+        "`ica=`."
+    ] * bool(rough)
+
+
 def on_cells(features: Mapping[Any, Any], predictions: pd.DataFrame | None) -> list[str]:
     reasons = {cell: reason for cell, reason in features.items() if isinstance(reason, str)}
     if predictions is not None:

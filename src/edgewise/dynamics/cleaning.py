@@ -104,4 +104,6 @@ def _without_components(recording: Recording, chosen: str | Sequence[int]) -> Re
         signals = recording.signals.copy()
         signals[:, ~np.isnan(signals[0])] = ica.apply(raw, exclude=numbers).get_data("eeg")
     removed = {f"component {number}": "removed by ICA" for number in sorted(set(numbers))}
-    return replace(recording, signals=signals, left_out=recording.left_out | removed)
+    rough = bool(removed) and ica.n_iter_ >= ica.max_iter
+    left_out = recording.left_out | removed
+    return replace(recording, signals=signals, left_out=left_out, rough_ica=rough)

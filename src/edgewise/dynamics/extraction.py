@@ -46,6 +46,7 @@ class Extract(NamedTuple):
     graphs: int  # in the band that has fewest
     components: int
     series: dict[str, pd.DataFrame]  # each band's measures of the weighted graphs, by time
+    rough_ica: bool = False
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,9 @@ class Extractor:
                 except NotEstimableError as reason:
                     features[name, mode_name(threshold)] = str(reason)
         removed = len(recording.left_out) - marked
-        return Extract(features, np.array(means), min(counts), removed, weighted)
+        return Extract(
+            features, np.array(means), min(counts), removed, weighted, recording.rough_ica
+        )
 
 
 def common_channels(

@@ -1,5 +1,6 @@
 """From recordings to the paper's table, and to a comparison of groups."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -212,7 +213,8 @@ def analyse(
     people = None if labels is None else People.of(labels, groups, list(nodes), codes)
     data = [surveys, outcomes.to_numpy(float), people and people.labels]
     resources.claim(settings | {"data": data, "your functions": extractor.probed()})
-    with quietly(), resources.runner("Recordings") as runner:
+    with quietly(), warnings.catch_warnings(), resources.runner("Recordings") as runner:
+        warnings.filterwarnings("ignore", "FastICA did not converge")  # one note says so
         extracts = extractor.each(partial(Extractor.extract, channels=nodes), runner)
     features = feature_tables(
         extracts, [(band, mode_name(t)) for band in ends for t in (None, *cuts)]
@@ -237,7 +239,7 @@ def analyse(
     notes += checks.on_recordings(extractor, surveys, cleaned) + checks.on_cells(
         features, tables.get("predictions")
     )
-    notes += checks.on_bridges(means, list(sources), nodes)
+    notes += checks.on_bridges(means, list(sources), nodes) + checks.on_ica(extracts)
     usable = {cell: table for cell, table in features.items() if not isinstance(table, str)}
     if usable:
         long = pd.concat(usable, names=["band", "mode", "participant"])

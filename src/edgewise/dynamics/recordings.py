@@ -41,6 +41,8 @@ class Recording:
     #: Each channel that is not among `channels`, and why.
     left_out: dict[str, str] = field(default_factory=dict)
     line_freq: float | None = None
+    #: Components were removed from an ICA that had not converged.
+    rough_ica: bool = False
 
     def segments(self) -> list[slice]:
         """The stretches between gaps."""
