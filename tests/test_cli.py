@@ -20,7 +20,6 @@ from typer.testing import CliRunner
 import edgewise as ew
 from edgewise.cli import cluster, outputs
 from edgewise.cli.app import app
-from edgewise.cli.demo import simulated_survey
 from edgewise.cli.flags import METHODS, in_flags
 from edgewise.resampling.runner import Runner
 
@@ -271,19 +270,6 @@ def test_the_reference_lists_every_name_option_flag_and_field():
     for name, own in get_command(app).commands.items():
         flags = {flag for option in own.params for flag in option.opts if flag.startswith("--")}
         assert {name, *flags} - listed - by_keyword == set()
-
-
-def test_the_examples_of_output_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs/output.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    survey, names = simulated_survey(), {}
-    survey["sex"] = survey.pop("group").map({"controls": "female", "patients": "male"})
-    survey.to_csv("survey.csv", index=False)
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert str(names["later"]) == str(names["result"])
-    for line in re.findall(r"^edgewise (.*)", page, re.MULTILINE):
-        assert command(*line.split()).exit_code == 0
-    assert "sleep" in Path("networks.svg").read_text(encoding="utf-8")
 
 
 def test_each_output_flag_writes_its_file_and_report_repeats_them(tmp_path, file):

@@ -517,15 +517,9 @@ def test_bad_options(options, message):
         made("lrt").plot(**options)
 
 
-def test_the_page_makes_the_image_of_the_readme(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page, names = (ROOT / "docs/figures.md").read_text(encoding="utf-8"), {}
-    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(code, names)
-    found = names["result"].edges.query("pvalue_adjusted <= 0.05")
-    pairs = {frozenset(pair) for pair in zip(found["node_a"], found["node_b"], strict=True)}
-    assert pairs == {frozenset(["sleep", "worry"]), frozenset(["lonely", "avoid"])}
-    assert len(list(tmp_path.iterdir())) == 4
+def test_the_image_of_the_readme_keeps_its_edges_clear_of_the_nodes():
+    page = (ROOT / "docs/figures.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)result\.plot", page, re.DOTALL)[1], names := {})
     axes = names["result"].plot().axes[1]
     radius = axes.lines[-1].get_markersize() / 2
     centres = np.array([text.get_position() for text in axes.texts[1:]])

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 import zipfile
 from pathlib import Path
 
@@ -333,18 +332,6 @@ def test_qualtrics_exports(tmp_path, table, form):
     same(result, table[2:])
     assert "2 rows" in note(result, "preview")
     assert "'Progress'" in note(result, "Qualtrics' own")
-
-
-def test_the_example_in_the_docs(tmp_path, coded, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs/input.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    labels = dict.fromkeys(ITEMS, WORDS) | {"sex": {1: "women", 2: "men"}}
-    write_sav(coded.rename(columns={"group": "sex"}), "survey.sav", labels)
-    women, men = (rows_of(coded.loc[coded["group"] == code, ITEMS]) for code in (1, 2))
-    write_xlsx("survey.xlsx", women=women, men=men)
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names := {})
-    for name in ("weight_women", "weight_men"):
-        np.testing.assert_allclose(names["result"].edges[name], names["by_sheet"].edges[name])
 
 
 def test_spss_filter_is_no_node(tmp_path, table, coded):

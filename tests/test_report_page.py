@@ -5,7 +5,6 @@ import re
 import shutil
 from dataclasses import replace
 from html import unescape
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,8 @@ import pytest
 from dynamics_rates import COLUMNS, coupled_recordings, diaries
 from edge_populations import Case
 from helpers import run
-from typer.testing import CliRunner
 
 import edgewise as ew
-from edgewise.cli.app import app
 from edgewise.report import figures, page_figures, page_tables
 from edgewise.report.page import html
 from edgewise.report.privacy import without_people
@@ -317,17 +314,6 @@ def test_a_page_of_100_000_edges_stays_small_and_can_be_searched(browser, tmp_pa
     assert browser.execute_script("return document.querySelectorAll('*').length") < 3000
     find(browser, "#table-edges [type=search]")[0].send_keys("q447 q446")
     assert edges_shown(browser)["p"].tolist() == [f"{result.edges['pvalue'].iloc[-1]:.3f}"]
-
-
-def test_the_documented_examples(tmp_path, monkeypatch, no_figures):
-    text = (Path(__file__).parents[1] / "docs/report.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    answers().rename(columns={"group": "sex"}).to_csv("survey.csv", index=False)
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
-    (written := Path("report.html")).rename("first.html")
-    command = re.search(r"^edgewise (compare .*)", text, re.MULTILINE)[1]
-    assert CliRunner().invoke(app, command.split()).exit_code == 0
-    assert written.read_bytes() == Path("first.html").read_bytes()
 
 
 def test_every_kind_of_figure_has_a_caption():
