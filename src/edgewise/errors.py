@@ -1,8 +1,10 @@
 """The error that edgewise raises on purpose, and help with wording it."""
 
+import os
 from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
+from pathlib import Path
 from typing import Any, SupportsInt
 
 
@@ -18,6 +20,13 @@ def extra(module: str, name: str) -> Any:
         raise InputError(
             f'This needs {module}, of the {name} extra: python -m pip install "edgewise[{name}]"'
         ) from None
+
+
+def as_path(given: object) -> Path:
+    """With ~ as the home folder. `Path.expanduser` would raise at a name such as ~draft."""
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise InputError(f"This needs the path of a file or folder; got {given!r:.60}.")
+    return Path(os.path.expanduser(given))
 
 
 def listed(names: Iterable[Hashable], most: int = 8) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from edgewise.errors import InputError, extra
+from edgewise.errors import InputError, as_path, extra
 
 _LIBRARIES = {".h5ad": "anndata", ".h5mu": "mudata"}
 _MOST_CELLS = 500_000_000  # a sparse matrix is made dense
@@ -67,7 +67,7 @@ def _merged(sheets: list[pd.DataFrame]) -> pd.DataFrame:
 def _loaded(data: Any) -> Any:
     if not _is_file(data):
         return data
-    file = Path(os.path.expanduser(data))
+    file = as_path(data)
     suffix = file.suffix.lower()
     library = extra(_LIBRARIES[suffix], "omics")
     try:

@@ -62,8 +62,8 @@ def _name(written: Any) -> Hashable:
 def _natural_order(column: Column, keys: list[str], codes: list[Any]) -> list[int]:
     ranks: Sequence[Any] = [number(key) for key in keys]
     if isinstance(column.dtype, pd.CategoricalDtype):
-        categories = [fold(category) for category in column.cat.categories]
-        ranks = [categories.index(key) for key in keys]
+        first = {fold(name): k for k, name in reversed(list(enumerate(column.cat.categories)))}
+        ranks = [first[key] for key in keys]
     elif len(codes) == len(keys):  # several files' labels, joined
         ranks = [(isinstance(code, str), code) for code in codes]
     elif np.isnan(ranks).any():

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from edgewise.data.read import read_source
 from edgewise.data.selection import Selection, as_list
 from edgewise.data.tables import Stacked, as_table, find_columns
 from edgewise.data.text import fold
-from edgewise.errors import InputError, counted, joined, listed
+from edgewise.errors import InputError, as_path, counted, joined, listed
 
 _MONTH = "(jan|feb|mar|mär|mrz|mrt|apr|may|jun|jul|aug|sep|oct|okt|nov|dec|dez)[a-z]?"
 _DATE = re.compile(
@@ -121,7 +120,7 @@ def table_of(
     if not isinstance(source, str | os.PathLike):
         return as_table(source, notes=notes)
     # Ids and names such as 1.10 or 007 must stay as they are written.
-    table = read_source(Source(Path(os.path.expanduser(source)), encoding, sheet, text_columns=1))
+    table = read_source(Source(as_path(source), encoding, sheet, text_columns=1))
     return as_table(table.reset_index(drop=True), notes=notes)
 
 

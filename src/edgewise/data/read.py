@@ -14,7 +14,7 @@ from edgewise.data.files.parquet import read_parquet
 from edgewise.data.files.r import read_r
 from edgewise.data.files.source import Source
 from edgewise.data.files.workbooks import read_workbook
-from edgewise.errors import InputError, suggestion
+from edgewise.errors import InputError, as_path, suggestion
 
 NOTES = "edgewise_notes"  # their key in a table's `attrs`
 
@@ -56,7 +56,7 @@ def read(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"`read` takes the path of a file; got {type(path).__name__}.")
-    return read_source(Source(Path(os.path.expanduser(path)), encoding, sheet))
+    return read_source(Source(as_path(path), encoding, sheet))
 
 
 def read_source(source: Source) -> pd.DataFrame:

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgewise.data.magnitudes import LARGEST, real_array
-from edgewise.errors import InputError, extra, listed
+from edgewise.errors import InputError, as_path, extra, listed
 from edgewise.estimators.base import Floats
 from edgewise.methods.options import number_within
 
@@ -109,7 +108,7 @@ def _opened(source: Any, mne: Any) -> Any:
             "archive first."
         )
     prefixed = {"infer_types": True} if str(source).lower().endswith((".edf", ".bdf")) else {}
-    return mne.io.read_raw(Path(os.path.expanduser(source)), verbose="ERROR", **prefixed)
+    return mne.io.read_raw(as_path(source), verbose="ERROR", **prefixed)
 
 
 def _from_array(source: Any, sfreq: float | None) -> Recording:

@@ -18,7 +18,7 @@ from edgewise.data.suspects import require_no_stray_codes
 from edgewise.data.text import fold, id_key
 from edgewise.dynamics.prediction import z_scores
 from edgewise.dynamics.recordings import SUFFIXES, quiet_mne
-from edgewise.errors import InputError, counted, extra, listed, require_choice
+from edgewise.errors import InputError, as_path, counted, extra, listed, require_choice
 
 _AFTER_SUBJECT = re.compile(r"(?<![a-z])(?:sub(?:j|ject)?|participant|id|pp|vp)[-_ ]?(\d+)", re.I)
 
@@ -30,15 +30,13 @@ def find_recordings(
     if isinstance(given, Mapping):
         # A cluster's workers may stand in another folder.
         return {
-            str(name): Path(os.path.expanduser(own)).absolute()
-            if isinstance(own, str | os.PathLike)
-            else own
+            str(name): as_path(own).absolute() if isinstance(own, str | os.PathLike) else own
             for name, own in given.items()
         }, None
     if not all(isinstance(path, str | os.PathLike) for path in as_list(given)):
         raise InputError("Recordings that are not files must be a mapping from each person's id.")
-    paths = [Path(os.path.expanduser(path)).absolute() for path in as_list(given)]
-    if absent := [path for path in paths if not path.exists()]:
+    paths = [as_path(path).absolute() for path in as_list(given)]
+    if absent := [path for path in paths if not os.path.exists(path)]:
         raise InputError(f"There is no file or folder {listed(absent)}.")
     if len(paths) == 1 and (paths[0] / "dataset_description.json").exists():
         return _in_bids(paths[0], task, session), paths[0] / "participants.tsv"

@@ -8,12 +8,11 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edgewise.errors import InputError, listed
+from edgewise.errors import InputError, as_path, listed
 from edgewise.resampling.threads import Item, Mapper, Outcome
 
 FILE = "edgewise-checkpoint.sqlite"
@@ -28,7 +27,7 @@ class Checkpoint:
     """A run with the same data and settings goes through the same stages, so they are numbered."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder, self.stage = Path(os.path.expanduser(folder)), 0
+        self.folder, self.stage = as_path(folder), 0
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, as_path
 
 PathLike = str | os.PathLike[str]
 #: The saved result in a folder from --out.
@@ -33,7 +33,7 @@ class Kind:
         return ours or not file.stat().st_size
 
     def require_suffix(self, path: PathLike) -> None:
-        if self.suffixes and Path(path).suffix.lower() not in self.suffixes:
+        if self.suffixes and as_path(path).suffix.lower() not in self.suffixes:
             raise InputError(
                 f"Cannot write {path}: the name of {self.name} ends in "
                 f"{' or '.join(self.suffixes)}."
@@ -47,12 +47,12 @@ TEXT = Kind("a text", (".txt", ".json"))
 
 def real(path: PathLike) -> Path:
     """The file that a write would reach, through any links."""
-    return Path(os.path.realpath(os.path.expanduser(path)))
+    return Path(os.path.realpath(as_path(path)))
 
 
 def saved_in(path: PathLike) -> Path:
     """The saved result of a folder from --out; any other path stands for itself."""
-    given = Path(os.path.expanduser(path))
+    given = as_path(path)
     return given / SAVED if os.path.isdir(given) else given
 
 
