@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from edgewise.data.features import SHEET, Feature, spelled
+from edgewise.data.files.source import Source
 from edgewise.data.labels import require_same_codes
-from edgewise.data.read import NOTES, read
+from edgewise.data.read import NOTES, read_source
 from edgewise.data.text import fold
-from edgewise.errors import InputError, listed, suggestion
+from edgewise.errors import InputError, as_path, listed, suggestion
 
 MOST_ROWS = 1_000_000
 
@@ -41,7 +42,7 @@ def as_frame(
 ) -> pd.DataFrame:
     """Adds to `notes` what was done when the table was read from its file, now or earlier."""
     if isinstance(data, str | os.PathLike):
-        table = read(data, encoding=encoding, sheet=sheet)
+        table = read_source(Source(as_path(data), encoding, sheet, most_rows=MOST_ROWS))
     elif isinstance(data, pd.DataFrame):
         table = data
     elif type(data).__module__.startswith("polars") and hasattr(data, "get_columns"):

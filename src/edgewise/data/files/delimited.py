@@ -8,19 +8,23 @@ from itertools import islice, zip_longest
 from statistics import median
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from edgewise.data.files.grid import HEAD_ROWS, Layout, Rows, find_layout, trimmed
 from edgewise.data.files.marks import has_points_of_thousands, shows_decimals, without_thousands
-from edgewise.data.files.source import Source
+from edgewise.data.files.source import MOST_CELLS, Source
 from edgewise.errors import InputError
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _USUAL_GAPS = ["", " ", ".", "NA", "N/A", "n/a", "NaN", "#N/A", "#NULL!"]  # the rest are slower
 _PLAIN_NUMBER = re.compile(r"\s*-?[\d.,]+\s*")
+_QUICKLY_READ, _CHUNK = 2**26, 2**20  # in bytes
 
 
 def read_text(source: Source) -> pd.DataFrame:
+    if source.path.stat().st_size > _QUICKLY_READ:
+        _require_within_limits(source)
     text = _decode(source).replace("\r\n", "\n").replace("\r", "\n")
     try:
         separator = _separator(text)
@@ -54,6 +58,31 @@ def read_text(source: Source) -> pd.DataFrame:
     if len(table) < len(body):  # a skipped row's words may have made text of numbers
         table = _numbers_again(table, source.text_columns)
     return without_thousands(table, head[layout.first_row :], source)
+
+
+def _require_within_limits(source: Source) -> None:
+    """By counting marks outside quotes, as parsing takes many times the file's size in memory."""
+    wide = source.path.stat().st_size > MOST_CELLS  # a cell takes at least a byte
+    marks = b"\n,;\t|" if wide else b"\n"
+    counts, quoted = np.zeros(len(marks), np.int64), False
+    with source.path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            codes = np.frombuffer(chunk, np.uint8)
+            if quoted or b'"' in chunk:
+                inside = np.logical_xor.accumulate(codes == ord('"')) ^ quoted
+                codes, quoted = codes[~inside], bool(inside[-1])
+            counts += [np.count_nonzero(codes == mark) for mark in marks]
+            # With room for the empty rows that spreadsheets leave at the end
+            if source.most_rows and counts[0] > 2 * source.most_rows:
+                raise InputError(
+                    f"{source} has over {2 * source.most_rows:,} rows; the limit is "
+                    f"{source.most_rows:,}."
+                )
+            if counts[0] + counts[1:].max(initial=0) > MOST_CELLS:
+                raise InputError(
+                    f"{source} has more cells than the limit of {MOST_CELLS:,}. Save only the "
+                    "rows and columns that you need."
+                )
 
 
 def _numbers_again(table: pd.DataFrame, as_text: int) -> pd.DataFrame:

@@ -18,6 +18,8 @@ class Source:
     sheet: str | int | None = None
     #: So many leading columns of a text file are not parsed as numbers.
     text_columns: int = 0
+    #: Set for an analysis, which then does not wait for a file that it would refuse.
+    most_rows: int | None = None
     notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -35,6 +37,8 @@ class Source:
             )
 
     def require_few_cells(self, rows: int, columns: int) -> None:
+        if self.most_rows and rows > self.most_rows:
+            raise InputError(f"{self} has {rows:,} rows; the limit is {self.most_rows:,}.")
         if rows * columns > MOST_CELLS:
             raise InputError(
                 f"{self} has {rows:,} rows and {columns:,} columns; the limit is {MOST_CELLS:,} "
