@@ -28,7 +28,7 @@ import edgewise as ew
 from edgewise.cli.demo import simulated_survey
 from edgewise.dynamics.series import series_table
 from edgewise.report import figures
-from edgewise.report.figures import scalp
+from edgewise.report.figures import lettering, scalp
 from edgewise.report.figures.style import HIGHER, LOWER, NEGATIVE, POSITIVE
 
 ROOT = Path(__file__).parents[1]
@@ -366,6 +366,8 @@ def test_names_that_are_cut_stay_distinct():
 )
 def test_names_that_are_cut_keep_what_tells_them_apart(frame):
     own = ["Tired", "Sad", "Tense", "Guilty"]
+    names = [frame.format(word) for word in [*own, "Sad at night"]]
+    assert "Sad at night" in lettering.shortened(names[-1], 90, among=lettering.word_counts(names))
     result = ew.likelihood_ratio_test(chains([frame.format(word) for word in own]))
     shown = tick_names(result.plot("matrix").axes[0])
     assert [[word for word in own if word in name] for name in shown] == [[word] for word in own]

@@ -221,9 +221,9 @@ def stability_words(dataset: Dataset, coefficients: dict[str, Floats]) -> str:
     parts = [f"{name.replace('_', ' ')} {each(values)}" for name, values in coefficients.items()]
     weak = [name.replace("_", " ") for name, values in coefficients.items() if values.min() < 0.25]
     return (
-        "Stability: The share of the cases that can be dropped while 95% of subsamples still "
-        f"correlate 0.7 with the whole (at most 75%) is, for {'; '.join(parts)}. It should be at "
-        "least 25%, and better 50%."
+        f"Stability: The CS coefficient is, for {'; for '.join(parts)}. That is the share of the "
+        "cases that can be dropped while 95% of subsamples still correlate 0.7 with the whole. It "
+        "should be at least 25%, and better 50%; no more than 75% is tried."
         + f" Do not interpret the order of {joined(weak)}."
         * bool(weak)
     )

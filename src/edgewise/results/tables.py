@@ -215,7 +215,7 @@ def _by_evidence(result: "Result") -> Iterator[str]:
         headers = [
             title,
             *groups[: len(values)],
-            "Difference",
+            "Interval of difference",
             *["Inclusion", "Bayes factor"] * tested,
             "",
         ]

@@ -51,15 +51,21 @@ def word_counts(names: Iterable[str]) -> Counter[str]:
 
 
 def _without_shared(line: str, length: int, counts: Mapping[str, int]) -> str:
-    """Leave out the words that most other names have too, last first, until it fits."""
+    """Leave out the words that other names have too, the commonest and then the last first."""
     parts, cut = _WORD.split(line), line
     words = sorted(range(1, len(parts), 2), key=lambda k: (counts[parts[k]], k), reverse=True)
-    for k in words[:-1]:
-        if len(cut) <= length or counts[parts[k]] < 2:
+    # Numbers stay: they are short, and the items of several scales share them.
+    words = [k for k in words if parts[k].isalpha()]
+    shared = [k for k in words if counts[parts[k]] > 1]
+    if 3 * sum(len(parts[k]) for k in shared) <= len(line):  # only "the" and the like
+        return line
+    # A name with words of its own needs none of the stem that it shares with a scale's other items.
+    has_own_words, in_the_stem = len(shared) < len(words), counts[parts[shared[len(shared) // 2]]]
+    for k in shared if has_own_words else shared[:-1]:
+        if len(cut) <= length and not (has_own_words and counts[parts[k]] >= in_the_stem):
             break
-        if parts[k].isalpha():  # numbers are short, and items of several scales share them
-            parts[k] = "…"
-            cut = _LEFT_OUT.sub("…", "".join(parts))
+        parts[k] = "…"
+        cut = _LEFT_OUT.sub("…", "".join(parts))
     return cut
 
 
