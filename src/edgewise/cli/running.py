@@ -1,5 +1,7 @@
 """What every command does around its run. Heavy imports wait until then, so --help is quick."""
 
+import atexit
+import gc
 import inspect
 import io
 import os
@@ -38,7 +40,7 @@ def command(plan: Callable[..., Run]) -> Callable[..., None]:
 
     def run(**given: Any) -> None:
         outputs = Outputs(**{name: given.pop(name) for name in shared})
-        with _ending_plainly():
+        with _ending_plainly(), _seldom_collecting():
             _carry_out(plan(**given), outputs)
 
     parameters = [*own.values(), *shared.values()]
@@ -61,6 +63,19 @@ def _carry_out(run: Run, outputs: Outputs) -> None:
         result = run.result()
     summary, notes = (tuple(map(flags.in_flags, part)) for part in (result.summary, result.notes))
     outputs.deliver(replace(result, summary=summary, notes=notes), run.default_report)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Imports make very many lasting objects. Searching them for garbage, over and over and once
+    more at the exit, would take a quarter of a usual run."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @contextmanager

@@ -26,15 +26,15 @@ def series_table(extracts: Sequence[Extract], people: People | None, step: float
         return pd.DataFrame()
     ends = sorted(max(table.index.max() for table in own.values()) for _, own in everyone)
     width = step * math.ceil((ends[-_FEWEST_PEOPLE] + step) / step / _MOST_TIMES)
-    means = pd.concat(
-        table.groupby((table.index // width + 0.5) * width)
-        .mean()
-        .melt(var_name="measure", ignore_index=False)
-        .assign(group=label, band=band)
-        for label, own in everyone
-        for band, table in own.items()
+    cells = pd.DataFrame(
+        [(label, band) for label, own in everyone for band in own], columns=["group", "band"]
     )
-    values = means.reset_index().groupby(["group", "band", "measure", "time"], sort=False)["value"]
+    rows = pd.concat([t for _, own in everyone for t in own.values()], keys=cells.index)
+    cell, times = (rows.index.get_level_values(level) for level in (0, 1))
+    means = rows.groupby([cell, (times // width + 0.5) * width]).mean()
+    long = means.melt(var_name="measure", ignore_index=False).reset_index("time")
+    long = long.sort_index(kind="stable").join(cells)
+    values = long.groupby(["group", "band", "measure", "time"], sort=False)["value"]
     quartiles = {"low": values.quantile(0.25), "high": values.quantile(0.75)}
     table = pd.DataFrame({"n": values.count(), "mean": values.mean(), **quartiles}).reset_index()
     table = table[table["n"] >= _FEWEST_PEOPLE].sort_values(["group", "time"], kind="stable")

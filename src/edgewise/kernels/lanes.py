@@ -8,6 +8,7 @@ portable ones, so it splits them to suit any processor.
 import math
 import operator
 from collections.abc import Callable
+from functools import cache
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -45,12 +46,11 @@ class LaneArray:
 
     def __init__(self, dtype: DTypeLike, *shape: int) -> None:
         full_shape = (*shape, lane_count(dtype))
-        size = math.prod(full_shape) * np.dtype(dtype).itemsize
-        raw = np.zeros(size + _CACHE_LINE, np.uint8)
-        skip = -raw.ctypes.data % _CACHE_LINE
-        self.values: NDArray[Any] = raw[skip : skip + size].view(dtype).reshape(full_shape)
-        self._layout = (self.values.ctypes.data, *shape)
-        self._numba_type_ = _LaneArrayType(from_dtype(self.values.dtype), len(shape))
+        raw = np.zeros(math.prod(full_shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+        skip = -(address := raw.ctypes.data) % _CACHE_LINE
+        self.values: NDArray[Any] = np.ndarray(full_shape, dtype, raw, skip)
+        self._layout = (address + skip, *shape)
+        self._numba_type_ = _type_of_array(self.values.dtype, len(shape))
 
     if TYPE_CHECKING:  # These exist in compiled code only.
 
@@ -90,6 +90,11 @@ class _LaneArrayType(types.Type):
     def __init__(self, dtype: Any, ndim: int) -> None:
         self.dtype, self.ndim = dtype, ndim
         super().__init__(f"LaneArray({dtype}, {ndim})")
+
+
+@cache
+def _type_of_array(dtype: np.dtype[Any], ndim: int) -> _LaneArrayType:
+    return _LaneArrayType(from_dtype(dtype), ndim)
 
 
 def _vector(dtype: Any, element: Any = None) -> Any:

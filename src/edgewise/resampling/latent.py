@@ -1,17 +1,16 @@
 """Ratings as cuts through underlying normal scores."""
 
-from statistics import NormalDist
-
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from edgewise.estimators.base import Floats
 
 
 def normal_scores(counts: NDArray[np.number]) -> Floats:
     """Each level's mean on the underlying scale, which gives a crowded floor its true distance."""
-    normal, shares = NormalDist(), counts / counts.sum()
-    heights = [0, *(normal.pdf(normal.inv_cdf(below)) for below in np.cumsum(shares)[:-1]), 0]
+    shares, heights = counts / counts.sum(), np.zeros(len(counts) + 1)
+    heights[1:-1] = np.exp(-(ndtri(np.cumsum(shares)[:-1]) ** 2) / 2) / np.sqrt(2 * np.pi)
     return np.asarray(-np.diff(heights) / shares)
 
 
