@@ -129,7 +129,7 @@ def test_files_that_r_wrote():
     result = quick(FROM_R / "survey.RData")
     same(result, plain)
     assert list(result.networks) == ["wait", "care"]
-    assert "1 value" in note(result, "user-missing")
+    assert "1 user-missing value" in note(result, "as gaps")
     assert "'seen' (a date)" in note(result, "a date")
 
     saved = {

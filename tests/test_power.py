@@ -192,7 +192,7 @@ def test_a_pilot_that_found_nothing_and_a_target_out_of_reach_are_said(second):
     pilot = ew.likelihood_ratio_test(tables)
     result = ew.power(pilot, n=[20, 30], n_datasets=20, tests="lrt", rng=1)
     assert ("pilot itself found no" in " ".join(result.notes)) == (second is FIRST)
-    assert "try a larger `n=`" in result.summary[0]
+    assert "try a larger `n=`" in result.summary[1]
     assert "interpolated" not in result.methods_text()
 
 

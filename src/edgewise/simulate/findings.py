@@ -71,12 +71,10 @@ def result(
     names += [_IN_WORDS["lrt"]] * ("lrt" in trial.tests)
     by_test = zip(names, findable, sizes.to_dict("records"), strict=True)
     summary = [_verdict(*each, power, settings["ratio"]) for each in by_test]
-    if sizes["n"][findable].isna().any():
-        summary.append(
-            f"To find the size for {settings['target'] * 100:g}% power, try a larger `n=`."
-        )
+    further = f"To find the size for {settings['target'] * 100:g}% power, try a larger `n=`."
+    advice = [further] * bool(sizes["n"][findable].isna().any())
     return PowerResult(
-        summary=(" ".join(summary), _simulated(scenario, trial, settings, edges)),
+        summary=(" ".join(summary), *advice, _simulated(scenario, trial, settings, edges)),
         edges=edges,
         networks=networks,
         notes=(*scenario.notes, *_notes(scenario, trial, settings, refusals)),
