@@ -119,6 +119,8 @@ class GroupFit:
     def _information(self, ridge: Floats) -> Floats:
         whole = np.diag(ridge)
         for j, (own, part) in enumerate(zip(self.places, self.conditionals, strict=True)):
+            if self.cancel[0]:
+                break
             others, weighted = self._others(j), part.information * self.counts[:, None, None]
             across = others.T @ weighted[:, 0, 1:]
             corners = (others.T * weighted[:, 0, 0]) @ others, weighted[:, 1:, 1:].sum(axis=0)
@@ -166,6 +168,8 @@ class Pilot(NamedTuple):
     @classmethod
     def of(cls, model: Model, calibrate: bool, cancel: Cancel) -> "Pilot":
         p, fits = len(model.variables), [GroupFit(model, g, cancel) for g in range(model.groups)]
+        if cancel[0]:  # nobody will read it
+            return cls(np.zeros(0), np.zeros(0), np.zeros(0), Excess(1.0, np.ones(1)))
         totals = [max(fit.counts.sum(), 1) for fit in fits]
         centres = [
             [f.counts @ f.rests(f.mode, j) / n for f, n in zip(fits, totals, strict=True)]
@@ -178,7 +182,7 @@ class Pilot(NamedTuple):
             resistance = _THRESHOLD_RIDGE * variable.powers @ variable.powers.T + 1e-9 * np.eye(2)
             for g, own in enumerate([*equations, np.sum(equations, axis=0)]):
                 offsetting[j, :, g] = np.linalg.solve(own[:, :2] + resistance, own[:, 2:]).T
-        excess = _excess(model, fits) if calibrate and not cancel[0] else Excess(1.0, np.ones(1))
+        excess = _excess(model, fits) if calibrate else Excess(1.0, np.ones(1))
         return cls(np.array([fit.mode for fit in fits]).T, np.array(centres), offsetting, excess)
 
 

@@ -140,7 +140,7 @@ def _labelled(source: Any, selection: Selection, where: str, notes: list[str]) -
             "network weights. The test needs plain correlations or covariances."
         )
     if not np.allclose(diagonal, 1):
-        printed = (diagonal == diagonal.round(3)).all() and not (
+        printed = (diagonal == diagonal.clip(max=1e15).round(3)).all() and not (
             np.abs(cells - np.diag(diagonal)) > 1
         ).any()
         if printed and ((diagonal < 1).all() or np.isnan(cells).any()):

@@ -42,7 +42,12 @@ class Study:
         (number, n), trial = item, self.trial
         rng = np.random.default_rng([self.seed, n, number])
         dataset = simulated(self.populations, [n, second_size(n, self.ratio)], rng, cancel)
-        rejected, refusals = np.zeros(trial.relabelled + ("lrt" in trial.tests), np.bool_), []
+        rejected, refusals = (
+            np.zeros(trial.relabelled + ("lrt" in trial.tests), np.bool_),
+            list[str](),
+        )
+        if cancel[0]:
+            return _Outcome(n, rejected, refusals)
         try:
             if trial.relabelled:
                 found = trial.relabel(dataset, int(rng.integers(2**31)), cancel)

@@ -19,6 +19,7 @@ from edgewise.errors import InputError
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _USUAL_GAPS = ["", " ", ".", "NA", "N/A", "n/a", "NaN", "#N/A", "#NULL!"]  # the rest are slower
 _PLAIN_NUMBER = re.compile(r"\s*-?[\d.,]+\s*")
+_QUOTED_CELL = re.compile(r'(?<![^,;\t| \n])"(?:[^"]++|"")*+"(?![^,;\t| \n])')
 _QUICKLY_READ, _CHUNK = 2**26, 2**20  # in bytes
 
 
@@ -163,6 +164,7 @@ def _decode(source: Source) -> str:
 def _separator(text: str) -> str:
     from clevercsv import Detector
 
-    sample = "\n".join(line for line in text[:200_000].split("\n")[:HEAD_ROWS] if line.strip())
+    lines = _QUOTED_CELL.sub('"x"', text[:200_000]).split("\n")  # remarks hold any mark
+    sample = "\n".join(line for line in lines[:HEAD_ROWS] if line.strip())
     dialect = Detector().detect(sample, delimiters=_SEPARATORS)
     return str(dialect.delimiter or ",") if dialect else ","
