@@ -11,8 +11,10 @@ import pandas as pd
 import pytest
 from hostile import METHODS, scores
 from pandas.testing import assert_frame_equal
+from typer.testing import CliRunner
 
 import edgewise as ew
+from edgewise.cli.app import app
 from edgewise.data import tables
 from edgewise.data.files import delimited
 
@@ -67,6 +69,13 @@ def test_a_checkpoint_on_a_full_disk_is_named_and_resumes_once_there_is_room(tmp
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     resumed = METHODS["permutation"](table, checkpoint=tmp_path, **options)
     assert_frame_equal(resumed.edges, expected.edges)
+
+
+def test_the_command_says_so_when_memory_runs_out(tmp_path, monkeypatch):
+    scores(np.random.default_rng(0)).to_csv(file := tmp_path / "answers.csv", index=False)
+    monkeypatch.setattr(delimited, "_decode", lambda _: np.empty(2**60, np.uint8))
+    outcome = CliRunner().invoke(app, ["compare", str(file), "--group", "group"])
+    assert (outcome.exit_code, "Out of memory" in outcome.output) == (1, True)
 
 
 def cliques(long):

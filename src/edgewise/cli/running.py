@@ -89,6 +89,9 @@ def _ending_plainly() -> Iterator[None]:
     except InputError as error:
         print(f"Error: {flags.in_flags(str(error))}", file=sys.stderr)
         raise typer.Exit(2) from None
+    except MemoryError:
+        print("Error: Out of memory. Use fewer --jobs, nodes, rows or draws.", file=sys.stderr)
+        raise typer.Exit(1) from None
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr, flush=True)
         os._exit(130)  # a normal exit would wait for a thread that is still compiling

@@ -56,12 +56,19 @@ def workable(names: Sequence[Hashable], values: Floats) -> tuple[Floats, list[st
 def require_comparable_ranges(
     nodes: Sequence[Hashable], values: Floats, cells: NDArray[np.intp], phrases: Sequence[str]
 ) -> None:
-    parts = (values[cells == cell] for cell in range(len(phrases)))
-    lows, highs = np.swapaxes([(np.fmin.reduce(p), np.fmax.reduce(p)) for p in parts], 0, 1)
-    ranges, low, high = highs - lows, np.fmin.reduce(lows), np.fmax.reduce(highs)
-    for cell, j in np.argwhere((ranges > 0) & (ranges < (high - low) * _FAINTEST)):
-        raise InputError(
-            f"Column {str(nodes[j])!r} runs from {low[j]:g} to {high[j]:g}, but varies by only "
-            f"{ranges[cell, j]:g} in {phrases[cell]}. Correct a stray value, or give all groups "
-            "the same units."
-        )
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    least = (high - low) * _FAINTEST
+    for cell, where in enumerate(phrases):
+        rows = np.flatnonzero(cells == cell)
+        # A few rows clear most columns, which spares a wide table a copy.
+        for j in np.flatnonzero(~(_range(values[rows[:32]]) >= least)):
+            if 0 < (own := _range(values[rows, j])) < least[j]:
+                raise InputError(
+                    f"Column {str(nodes[j])!r} runs from {low[j]:g} to {high[j]:g}, but varies by "
+                    f"only {own:g} in {where}. Correct a stray value, or give all groups the same "
+                    "units."
+                )
+
+
+def _range(values: Floats) -> Any:
+    return np.fmax.reduce(values) - np.fmin.reduce(values)
