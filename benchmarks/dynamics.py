@@ -39,19 +39,20 @@ def synchronization(_):
         row(f"Synchronization at every sample, {channels} channels", "NumPy", plain, ours)
 
 
-def eegmat(_):
+def read_and_filter(folder):
     import mne
 
-    def read_and_filter(files):
-        for file in files:
-            raw = mne.io.read_raw(file, preload=True, verbose="ERROR")
-            for low, high in ew.dynamics.BANDS.values():
-                raw.copy().filter(low, high, verbose="ERROR")
+    for file in sorted(Path(folder).iterdir()):
+        raw = mne.io.read_raw(file, preload=True, verbose="ERROR")
+        for low, high in ew.dynamics.BANDS.values():
+            raw.copy().filter(low, high, verbose="ERROR")
 
+
+def eegmat(_):
     with tempfile.TemporaryDirectory() as folder:
         for packed in (DATA / "eegmat").glob("*.xz"):
             Path(folder, packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
-        theirs = seconds(lambda: read_and_filter(sorted(Path(folder).iterdir())), runs=2)
+        theirs = seconds(lambda: read_and_filter(folder), runs=2)
         people = DATA / "eegmat" / "participants.tsv"
         ours = seconds(
             lambda: ew.dynamics.analyse(folder, people, outcome="n_subtractions", progress=False),

@@ -42,6 +42,10 @@ def chain(rng, rows, nodes):
     return noise[:, 1:] + 0.5 * noise[:, :-1]
 
 
+def inverses(groups):
+    return [np.linalg.inv(np.cov(rows, rowvar=False)) for rows in groups]
+
+
 def lrt():
     rng = np.random.default_rng(1)
     for nodes, rows in [(1000, 2000), (300, 5000)]:
@@ -51,9 +55,7 @@ def lrt():
             .add_prefix("x")
             .assign(group=np.arange(3 * rows) // rows)
         )
-        bare = seconds(
-            lambda groups=groups: [np.linalg.inv(np.cov(g, rowvar=False)) for g in groups]
-        )
+        bare = seconds(lambda groups=groups: inverses(groups))
         ours = seconds(lambda table=table: ew.likelihood_ratio_test(table, "group", progress=False))
         row(
             f"Likelihood ratio, {nodes:,} features, 3 x {rows:,} rows",

@@ -15,6 +15,8 @@ def seconds(cache, *arguments):
     start = time.perf_counter()
     command = [sys.executable, "-m", "edgewise", *arguments]
     environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    if environment.pop("PYTHONDONTWRITEBYTECODE", None):  # an installed copy has its bytecode
+        environment["PYTHONPYCACHEPREFIX"] = cache
     subprocess.run(command, check=True, capture_output=True, env=environment, cwd=cache)
     return time.perf_counter() - start
 
