@@ -41,7 +41,7 @@ def require_workable(values: Floats, what: str) -> None:
         )
 
 
-def workable(names: Sequence[Hashable], values: Floats) -> tuple[Floats, list[str]]:
+def workable(names: Sequence[Hashable], values: Floats) -> tuple[NDArray[Any], list[str]]:
     """With extreme columns brought near 1 by a power of two, which is exact; and a note."""
     sizes = _sizes(values)
     if not (extreme := _extreme(sizes)).any():
@@ -61,7 +61,7 @@ def require_comparable_ranges(
     for cell, where in enumerate(phrases):
         rows = np.flatnonzero(cells == cell)
         # A few rows clear most columns, which spares a wide table a copy.
-        for j in np.flatnonzero(~(_range(values[rows[:32]]) >= least)):
+        for j in np.flatnonzero(~(_range(values[rows[:32]]) >= least)).tolist():
             if 0 < (own := _range(values[rows, j])) < least[j]:
                 raise InputError(
                     f"Column {str(nodes[j])!r} runs from {low[j]:g} to {high[j]:g}, but varies by "
