@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_ESCAPES = {ord(mark): f"&#{ord(mark)};" for mark in '&<>"\t\n\r'}
-_TYPES = ((bool, "boolean"), (int, "long"), (float, "double"), (object, "string"))
 
 
 def _is_graphml(file: Path) -> bool:
@@ -119,52 +117,20 @@ def _records(table: pd.DataFrame) -> Iterator[dict[Any, Any]]:
 
 
 def write(graph: "nx.Graph[Any]", path: files.PathLike) -> None:
-    with files.replacing(path, GRAPHML) as staged, staged.open("w", encoding="utf-8") as file:
-        file.writelines(_graphml(graph))
+    import networkx as nx
 
-
-def _graphml(graph: "nx.Graph[Any]") -> Iterator[str]:
-    """Line by line. NetworkX's writer holds the whole document, at 8 kB for each edge."""
     ids = {node: _xml(spelled(node)) for node in graph}
     if len(set(ids.values())) < len(ids):  # such as 1 and "1", which must not become one node
         ids = {node: f"n{position}" for position, node in enumerate(graph)}
-    edges: Any = graph.edges
-    links = edges(keys=True, data=True) if graph.is_multigraph() else edges(data=True)
-    owners = {
-        "graph": [graph.graph],
-        "node": graph.nodes.values(),
-        "edge": [link[-1] for link in links],
-    }
-
-    yield '<?xml version="1.0" encoding="utf-8"?>\n'
-    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
-    keys: dict[str, dict[tuple[Any, type], str]] = {}
-    for scope, records in owners.items():
-        found = dict.fromkeys((name, type(value)) for own in records for name, value in own.items())
-        keys[scope] = {key: f"{scope[0]}{number}" for number, key in enumerate(found)}
-        for (name, kind), key in keys[scope].items():
-            yield (
-                f'<key id="{key}" for="{scope}" attr.name="{_xml(str(name))}" '
-                f'attr.type="{next(word for base, word in _TYPES if issubclass(kind, base))}"/>\n'
-            )
-
-    def data(scope: str, record: dict[Any, Any]) -> str:
-        return "".join(
-            f'<data key="{keys[scope][name, type(value)]}">{_xml(value)}</data>'
-            for name, value in record.items()
-        )
-
-    yield f'<graph edgedefault="{"directed" if graph.is_directed() else "undirected"}">\n'
-    yield f"{data('graph', graph.graph)}\n"
-    for node, record in graph.nodes.items():
-        yield f'<node id="{ids[node]}">{data("node", record)}</node>\n'
-    for a, b, *number, record in links:
-        named = f' id="{number[0]}"' if number else ""
-        yield f'<edge{named} source="{ids[a]}" target="{ids[b]}">{data("edge", record)}</edge>\n'
-    yield "</graph>\n</graphml>\n"
+    graph = nx.relabel_nodes(graph, ids)
+    owners = [(graph.graph,), *graph.nodes(data=True), *graph.edges(data=True)]
+    for *_, attributes in owners:
+        cleaned = {_xml(str(name)): _xml(value) for name, value in attributes.items()}
+        attributes.clear()
+        attributes.update(cleaned)
+    with files.replacing(path, GRAPHML) as staged, staged.open("wb") as file:
+        nx.write_graphml_lxml(graph, file)  # which streams; the plain writer takes 8 kB an edge
 
 
-def _xml(value: Any) -> str:
-    if isinstance(value, (float, int)):
-        return str(value).lower()
-    return _NOT_IN_XML.sub("\ufffd", str(value)).translate(_ESCAPES)
+def _xml(value: Any) -> Any:
+    return value if isinstance(value, int | float) else _NOT_IN_XML.sub("\ufffd", str(value))
