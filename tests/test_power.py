@@ -31,10 +31,9 @@ def test_one_edge_against_the_formula(ratio):
         "edges": [("b", "a")],
         "estimator": "partial_correlation",
         "n_datasets": 400,
-        "n_resamples": 99,
     }
     result = ew.power(
-        FIRST, SECOND, n=[80, 220], ratio=ratio, tests=["edge", "lrt"], rng=1, **options
+        FIRST, SECOND, n=[60, 120, 240], ratio=ratio, tests=["edge", "lrt"], rng=1, **options
     )
     table = result.table
     assert (table["n_second"] == ratio * table["n"]).all()
