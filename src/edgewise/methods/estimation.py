@@ -26,9 +26,11 @@ from edgewise.methods.measure_options import MeasuresOption, wanted_measures
 from edgewise.methods.options import require_flag
 from edgewise.resampling.progress import showing_progress
 from edgewise.resampling.runner import Runner
+from edgewise.resampling.threads import one_blas_thread
 from edgewise.results.network import Network
 
 
+@one_blas_thread
 def estimate(
     data: Any,
     estimator: EstimatorOption = "auto",
