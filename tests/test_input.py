@@ -379,3 +379,10 @@ def test_a_function_that_cannot_take_standardised_columns(continuous, refused):
 def test_a_stray_full_stop_makes_no_new_category(continuous):
     typed = continuous.assign(group=["a.", *continuous["group"][1:]])
     pd.testing.assert_frame_equal(run(typed).edges, run(continuous).edges)
+
+
+@pytest.mark.parametrize("method", [ew.permutation_test, ew.bayes_test])
+@pytest.mark.parametrize("types", [np.array(["binary", "ordinal"]), ["binary"], "binary"])
+def test_types_that_name_no_columns(survey, method, types):
+    with pytest.raises(ew.InputError, match="must map column names"):
+        method(survey, "group", types=types)

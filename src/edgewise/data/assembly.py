@@ -154,7 +154,7 @@ def _build(
             require_not_a_network(table[cells == cell].drop(columns=used))
     require_rows(phrases, cells, "")
 
-    declared = declared_types(selection.types or {}, table)
+    declared = declared_types(selection.types, table)
     covariates = Covariates(table[design.covariates], cells, declared, codes)
     others = {*used, *design.columns()}
     readings, notes = choose_nodes(table, others, cells, selection, declared, sampling.ids())

@@ -21,10 +21,14 @@ from edgewise.estimators.base import VariableType
 MOST_CATEGORIES = 20
 
 
-def declared_types(types: Mapping[Any, Any], table: pd.DataFrame) -> dict[Hashable, VariableType]:
-    if not isinstance(types, Mapping):
+def as_types(option: Any) -> Mapping[Any, Any]:
+    if not isinstance(option, Mapping | None):
         raise InputError("`types=` must map column names to types, as in `{'age': 'continuous'}`.")
-    for kind in types.values():
+    return option or {}
+
+
+def declared_types(option: Any, table: pd.DataFrame) -> dict[Hashable, VariableType]:
+    for kind in (types := as_types(option)).values():
         require_choice("types", kind, get_args(VariableType))
     return dict(zip(find_columns(types, table.columns, "types"), types.values(), strict=True))
 

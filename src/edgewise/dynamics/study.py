@@ -171,7 +171,7 @@ def matched(
 def outcomes_of(
     table: pd.DataFrame, names: list[Hashable], codes: list[object], types: Any, notes: list[str]
 ) -> pd.DataFrame:
-    columns, declared = {}, declared_types(types or {}, table)
+    columns, declared = {}, declared_types(types, table)
     for name in names:
         reading = read_column(table[name], np.zeros(len(table), np.intp), codes, declared.get(name))
         if reading.values is None or reading.categories or reading.fault:

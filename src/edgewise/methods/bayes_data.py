@@ -9,6 +9,7 @@ import numpy as np
 
 from edgewise.bayes.model import Model
 from edgewise.data.dataset import Dataset
+from edgewise.data.nodes import as_types
 from edgewise.data.tables import find_columns
 from edgewise.errors import InputError, joined, listed, require_choice
 from edgewise.estimators import requirements
@@ -31,7 +32,7 @@ def references(
     types: Mapping[Any, str] | None, reference: Any, dataset: Dataset
 ) -> dict[int, float]:
     """Each Blume-Capel node's reference answer, by the node's position."""
-    named = [name for name, kind in (types or {}).items() if kind == BLUME_CAPEL]
+    named = [name for name, kind in as_types(types).items() if kind == BLUME_CAPEL]
     nodes = find_columns(named, dataset.nodes, "types")
     given = dict.fromkeys(nodes if reference is not None else [], reference)
     if isinstance(reference, Mapping):
