@@ -24,7 +24,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
-        python: ["3.11", "3.15"]
+        python: ["3.11", "3.14"]
         exclude:
           - { os: ubuntu-latest, python: "3.11" }
     runs-on: ${{ matrix.os }}
