@@ -25,10 +25,10 @@ def stopping():
     print("| --- | --- | --- | --- | --- | --- |")
     for population, test, draws, datasets in [
         (ISING, "structure", 199, 40),
+        (ISING, "edge", 199, 40),
         (ISING, "global_strength", 199, 40),
+        (ISING, "global_strength", 999, 20),
         (GAUSSIAN, "structure", 199, 400),
-        (GAUSSIAN, "global_strength", 199, 400),
-        (GAUSSIAN, "edge", 199, 400),
         (GAUSSIAN, "structure", 999, 200),
     ]:
         options = {"n": 400, "tests": test, "n_resamples": draws}
@@ -46,8 +46,8 @@ def cluster():
     rows = {group: GAUSSIAN.sample(1000, rng=group) for group in (1, 2)}
     pair = GAUSSIAN, GAUSSIAN.scale_strongest(0)
     jobs = {
-        "`permutation_test`": (ew.permutation_test, [rows], {}, "n_resamples", 300_000),
-        "`power`": (ew.power, pair, {"n": [200, 400]}, "n_datasets", 600),
+        "`permutation_test`": (ew.permutation_test, [rows], {}, "n_resamples", 550_000),
+        "`power`": (ew.power, pair, {"n": [200, 400]}, "n_datasets", 1100),
     }
     print("| Job | Two threads | Two workers | Ratio |\n| --- | --- | --- | --- |")
     local = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0")

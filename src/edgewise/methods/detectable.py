@@ -84,9 +84,13 @@ def between_correlations(
         bend = 1 - 3 * first * second / total**2
         squares = np.arccosh(np.exp(np.minimum(bend * squares / 2, 30))) ** 2 / bend
     ends = fisher_z(correlations.min(axis=0)), fisher_z(correlations.max(axis=0))
-    half, middles = np.tanh(np.sqrt(squares) / 2), np.tanh(np.mean(ends, axis=0)) ** 2
+    half, middles = np.tanh(np.sqrt(squares) / 2), np.tanh((ends[0] + ends[1]) / 2) ** 2
     return np.asarray(2 * half * (1 - middles) / (1 - middles * half**2))
 
 
-def _two_largest(variances: Floats) -> Floats:
-    return variances if len(variances) == 2 else np.sort(variances, axis=0)[-2:]
+def _two_largest(variances: Floats) -> tuple[Floats, Floats]:
+    """In either order. Sorting along so short an axis takes ten times as long."""
+    first, second = variances[:2]
+    for other in variances[2:]:
+        first, second = np.maximum(first, second), np.maximum(np.minimum(first, second), other)
+    return first, second
