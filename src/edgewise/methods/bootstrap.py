@@ -157,8 +157,8 @@ def bootstrap_test(
 def _comparison(run: Bootstrapped, shuffled: Result | None) -> Result:
     settings, sparse = run.settings, run.estimator.sparse
     if shuffled is not None:
-        settings = settings | {k: shuffled.settings[k] for k in ("relabellings", "null_model")}
-        settings["exact"] = shuffled.settings["exact"]
+        as_run = ("relabellings", "null_model", "exact")
+        settings = settings | {name: shuffled.settings[name] for name in as_run}
     words, differences = Wording(run.dataset, settings), Differences(run, shuffled)
     tables = differences.tables()
     findings = list(differences.findings(words, tables["edges"]))

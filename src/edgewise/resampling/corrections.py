@@ -49,13 +49,17 @@ def from_counts(
     if exact:
         return PValues(value, np.zeros_like(value), value, value)
     variance = value * (1 - value) / max(draws, 1) + extra_variance
-    # Wilson's interval keeps its width at the smallest p-values, where value +- error does not.
-    spare = DOUBT**2 / n
-    centre = (value + spare / 2) / (1 + spare)
-    half = np.sqrt(DOUBT**2 * variance + spare**2 / 4) / (1 + spare)
-    return PValues(
-        value, np.sqrt(variance), np.maximum(centre - half, 0), (centre + half).clip(0, 1)
-    )
+    return PValues(value, np.sqrt(variance), *wilson_interval(value, variance, n, DOUBT))
+
+
+def wilson_interval(
+    share: Floats, variance: Floats, n: float, errors: float
+) -> tuple[Floats, Floats]:
+    """It keeps its width near 0 and 1, where the share +- so many `errors` does not."""
+    spare = errors**2 / n
+    centre = (share + spare / 2) / (1 + spare)
+    half = np.sqrt(errors**2 * variance + spare**2 / 4) / (1 + spare)
+    return np.maximum(centre - half, 0), (centre + half).clip(0, 1)
 
 
 def with_error(value: Floats, mcse: Floats) -> PValues:

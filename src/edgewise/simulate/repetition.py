@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from edgewise.errors import InputError
 from edgewise.estimators.base import Cancel, Floats
+from edgewise.resampling.corrections import wilson_interval
 from edgewise.resampling.runner import Runner
 from edgewise.simulate.populations import Population
 from edgewise.simulate.trial import Trial, simulated
@@ -81,15 +82,15 @@ class Tally:
         """The intervals are Wilson's, at 95%."""
         sizes = np.repeat(sorted(self.rejections), len(tests))
         counts = np.concatenate([self.rejections[n] for n in sorted(self.rejections)])
-        middle = (counts + _Z**2 / 2) / (datasets + _Z**2)
-        reach = _Z * np.sqrt(counts * (1 - counts / datasets) + _Z**2 / 4) / (datasets + _Z**2)
+        power = counts / datasets
+        low, high = wilson_interval(power, power * (1 - power) / datasets, datasets, _Z)
         columns = {
             "n": sizes,
             "n_second": [second_size(n, ratio) for n in sizes],
             "test": list(tests) * len(self.rejections),
-            "power": counts / datasets,
-            "low": np.where(counts == 0, 0, middle - reach),
-            "high": np.where(counts == datasets, 1, middle + reach),
+            "power": power,
+            "low": np.where(counts == 0, 0, low),
+            "high": np.where(counts == datasets, 1, high),
             "n_datasets": datasets,
         }
         return pd.DataFrame(columns)
